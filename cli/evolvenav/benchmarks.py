@@ -1,0 +1,82 @@
+"""`evolvenav eval` and `evolvenav score`."""
+
+import json
+import logging
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evolvenav.options import Checkpoint, Data
+from evolvenav_world.episodes import MAX_STEPS, Dataset
+from evolvenav_world.errors import UserError
+from evolvenav_world.files import replacing
+from evolvenav_world.leaderboard import format_results, read_results, score_results
+from evolvenav_world.metrics import Scores, require_goals
+from evolvenav_world.progress import progress_bar
+from evolvenav_world.world import World
+
+log = logging.getLogger(__name__)
+DatasetOption = Annotated[Dataset, Option(case_sensitive=False)]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def evaluate(
+    dataset: DatasetOption,
+    split: str = "val_unseen",
+    data: Data = None,
+    checkpoint: Checkpoint = None,
+    limit: Annotated[int | None, Option(min=1, help="Run only the split's first episodes.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the paths, as the leaderboards take them.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run the agent on a split, and score it."""
+    world = World(data)
+    episodes = [episode for episode in world.episodes(dataset, split).values() if episode.scored][:limit]
+    if not episodes:
+        raise UserError(f"{dataset} {split} holds no episodes")
+    if not out:
+        require_goals(episodes, dataset, split)
+    tasks = [(world.building(episode.building), episode) for episode in episodes]
+    with replacing(out) if out else nullcontext() as scratch:
+        from evolvenav_model.checkpoint import load_checkpoint
+        from evolvenav_training.evaluation import run_episodes
+
+        agent = load_checkpoint(checkpoint)
+        with progress_bar() as progress:
+            bar = progress.add_task(f"{dataset} {split}", total=len(tasks))
+            walked = run_episodes(agent, tasks, MAX_STEPS[dataset], lambda count: progress.advance(bar, count))
+        paths = {episode.id: path for episode, path in zip(episodes, walked, strict=True)}
+        if scratch:
+            scratch.write_text(format_results(world, dataset, split, paths))
+    if all(episode.goals for episode in episodes):
+        _report(score_results(world, dataset, split, paths, partial=True), as_json)
+    else:
+        log.warning("%s %s has no goals, so it is not scored here: submit %s to its leaderboard", dataset, split, out)
+        _report({"episodes": len(paths)}, as_json)
+
+
+def score(
+    file: Annotated[Path, Argument(help="A result file, from this agent or any other.")],
+    dataset: DatasetOption,
+    split: str = "val_unseen",
+    data: Data = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Score the episodes in the file, though some are missing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Score a leaderboard file."""
+    world = World(data)
+    require_goals(list(world.episodes(dataset, split).values()), dataset, split)
+    _report(score_results(world, dataset, split, read_results(file), partial), as_json)
+
+
+def _report(scores: Scores, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, value in scores.items():
+        unit = "" if name == "episodes" else " m" if name in ("tl", "ne", "gp") else " %"
+        print(f"{name:<9}{value:>9.{3 if unit else 0}f}{unit}")

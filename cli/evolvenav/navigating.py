@@ -1,0 +1,40 @@
+"""`evolvenav navigate`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evolvenav.options import Checkpoint, Data
+from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.walk import check_instruction
+from evolvenav_world.world import World
+
+
+def navigate(
+    instruction: Annotated[str, Argument()],
+    building: Annotated[str, Option(metavar="ID")],
+    start: Annotated[str | None, Option(metavar="VIEWPOINT", help="By default, the building's first.")] = None,
+    heading: Annotated[float, Option(help="Radians, clockwise from the map's top.")] = 0.0,
+    data: Data = None,
+    checkpoint: Checkpoint = None,
+) -> None:
+    """Follow one instruction, and print each step with its reasoning."""
+    place = World(data).building(building)
+    start = place.default_start if start is None else place.require(start)
+    check_instruction(instruction)
+
+    from evolvenav_model.checkpoint import load_checkpoint
+    from evolvenav_model.pilot import Pilot
+
+    agent = load_checkpoint(checkpoint)
+    walk = agent.walk(place, instruction, start, heading, MAX_STEPS[None])
+    pilot = Pilot(agent, [walk])
+    while not pilot.done:
+        [decision] = pilot.step()
+        *_, [text] = [""], *pilot.reason()
+        print(
+            f"{decision.step:>2}  {' -> '.join(decision.chosen.path)}  ({max(decision.probabilities):.0%})  {text}",
+            flush=True,
+        )
+    ending = "chose to stop" if walk.outcome == "stopped" else "ran out of steps"
+    print(f"The agent {ending} at {walk.viewpoint}.")

@@ -1,0 +1,1 @@
+"""The agent: perception, prompt, LLM, decoding and checkpoints."""

@@ -1,0 +1,86 @@
+"""The one prompt builder, for training, evaluation and serving."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.segments import NO_WORD, Role, Scene, Segment
+from evolvenav_model.text import Text
+from evolvenav_world.walk import Candidate, Walk
+
+
+class Wording(NamedTuple):
+    instruction: str = "{}"
+    history_item: str = ""
+    candidates: str = ""
+    candidate_item: str = ""
+    decision: str = ""
+    reasoning: str = ""
+    reflection: str = "Output 1: {}\nOutput 2: {}\n"
+
+
+WORDINGS = {
+    "compact": Wording(),
+    "paper": Wording(
+        instruction="Follow the instruction through the building. At each step pick one candidate, where (0) means to "
+        "stop, and then give your reasoning.\n### Instruction: {}\n### History:",
+        history_item=" ({}) ",
+        candidates="\n### Candidates:",
+        candidate_item=" ({}) ",
+        decision="\n- Action Decision: ",
+        reasoning=".\n- Navigational Reasoning: ",
+        reflection=".\nWhich reasoning is right for this step?\nOutput 1: {}\nOutput 2: {}\nAnswer: ",
+    ),
+}
+
+
+class Prompt:
+    """The segments of one walk. Those of its trunk and its decisions are built once, so a cache can know them again."""
+
+    def __init__(self, config: AgentConfig, text: Text, walk: Walk):
+        self.walk = walk
+        self._text = text
+        self._cue = config.cue
+        self._compact = config.prompt == "compact"
+        self._wording = WORDINGS[config.prompt]
+        instruction = " ".join(walk.instruction.lower().split()) if self._compact else walk.instruction
+        words = text.encode(self._wording.instruction.format(f" {instruction}"))
+        self._trunk = [Segment(None, [text.start, *words], mutual=self._compact)]
+        self._decisions: dict[int, Segment] = {}
+
+    def trunk(self, step: int) -> Segment:
+        """The end of the instruction and of the history before `step`."""
+        for past in range(len(self._trunk) - 1, step):
+            segment = Segment(self._trunk[-1])
+            self._append(segment, self._wording.history_item.format(past), Scene(Role.HISTORY, self.walk.chosen[past]))
+            self._trunk.append(segment)
+        return self._trunk[step]
+
+    def decision(self, step: int) -> Segment:
+        if step not in self._decisions:
+            candidates, wording = self.walk.offered[step], self._wording
+            segment = Segment(self.trunk(step), mutual=self._compact, unordered=self._compact)
+            segment.words += self._text.encode(wording.candidates)
+            for number, candidate in enumerate(candidates):
+                self._append(segment, wording.candidate_item.format(number), Scene(Role.CANDIDATE, candidate))
+            if wording.decision:
+                self._append(segment, wording.decision, Scene(Role.DECISION, candidates[0]))
+            self._decisions[step] = segment
+        return self._decisions[step]
+
+    def reasoning(self, step: int, candidate: Candidate, words: Sequence[int] = ()) -> Segment:
+        """The opening of a step's reasoning, then `words`."""
+        opening = self._text.encode(self._wording.reasoning) or [self._text.start]
+        return self.continued(self.decision(step), candidate, [*opening, *words])
+
+    def continued(self, parent: Segment, candidate: Candidate, words: list[int]) -> Segment:
+        cues = dict.fromkeys(range(len(words)), Scene(Role.CUE, candidate)) if self._cue else {}
+        return Segment(parent, words, cues)
+
+    def reflection(self, step: int, outputs: Sequence[str], words: Sequence[int]) -> Segment:
+        """Two reasonings to choose between, then `words`. What was chosen at this step is not shown."""
+        return Segment(self.decision(step), [*self._text.encode(self._wording.reflection.format(*outputs)), *words])
+
+    def _append(self, segment: Segment, wording: str, scene: Scene) -> None:
+        segment.words += [*self._text.encode(wording), NO_WORD]
+        segment.scenes[len(segment) - 1] = scene

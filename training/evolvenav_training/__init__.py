@@ -1,0 +1,1 @@
+"""Labels, rollouts, losses, evaluation, and one trainer for both stages."""

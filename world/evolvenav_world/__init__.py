@@ -1,0 +1,1 @@
+"""Buildings, episodes and metrics. Nothing here imports torch."""

@@ -1,0 +1,43 @@
+"""`building.json`: a building's viewpoints and floor plan, as stored."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
+
+Position = tuple[FiniteFloat, FiniteFloat, FiniteFloat]  # metres, z up
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]  # safe in a path and in a URL
+
+
+class Viewpoint(BaseModel):
+    id: Name
+    position: Position
+    neighbors: list[str]
+
+
+class Shape(BaseModel):
+    """One polygon of the floor plan. It is drawn on the map, and never shown to the agent."""
+
+    kind: Literal["room", "wall", "window", "furniture", "stairs"]
+    label: str = ""
+    floor_m: float = 0.0
+    outline: list[tuple[float, float]]
+
+
+class Layout(BaseModel):
+    format: Literal[1] = 1
+    name: str
+    viewpoints: list[Viewpoint] = Field(min_length=1)
+    plan: list[Shape] = []
+
+    @model_validator(mode="after")
+    def edges_run_both_ways(self) -> Self:
+        neighbors = {viewpoint.id: viewpoint.neighbors for viewpoint in self.viewpoints}
+        if len(neighbors) < len(self.viewpoints):
+            raise ValueError("two viewpoints have the same id")
+        for here, others in neighbors.items():
+            for there in others:
+                if there == here or there not in neighbors:
+                    raise ValueError(f"{here} lists {there!r} as a neighbor, which is no other viewpoint")
+                if here not in neighbors[there]:
+                    raise ValueError(f"{here} lists {there} as a neighbor, but {there} does not list {here}")
+        return self

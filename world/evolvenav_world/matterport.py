@@ -1,0 +1,47 @@
+"""Matterport3D's connectivity graphs, laid out as its simulator's users have them."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from evolvenav_world.building import Building
+from evolvenav_world.captions import read_captions
+from evolvenav_world.errors import UserError
+from evolvenav_world.files import first_problem, read_json
+from evolvenav_world.layout import Layout
+
+SUFFIX = "_connectivity.json"
+
+
+class Node(BaseModel):
+    image_id: str
+    pose: list[FiniteFloat] = Field(min_length=16, max_length=16)  # a 4×4 matrix, row by row
+    included: bool
+    unobstructed: list[bool]
+
+
+def scan_ids(root: Path) -> list[str]:
+    return sorted(path.name.removesuffix(SUFFIX) for path in (root / "connectivity").glob(f"*{SUFFIX}"))
+
+
+def load_scan(root: Path, scan: str) -> Building:
+    path = root / "connectivity" / f"{scan}{SUFFIX}"
+    nodes = read_json(path, list[Node])
+    if any(len(node.unobstructed) != len(nodes) for node in nodes):
+        raise UserError(f"{path} is malformed: 'unobstructed' needs one entry for each of its {len(nodes)} viewpoints")
+    viewpoints = [
+        {
+            "id": node.image_id,
+            "position": node.pose[3:12:4],
+            "neighbors": [
+                n.image_id for n, clear in zip(nodes, node.unobstructed, strict=True) if clear and n.included
+            ],
+        }
+        for node in nodes
+        if node.included
+    ]
+    try:
+        layout = Layout.model_validate({"name": scan, "viewpoints": viewpoints})
+    except ValidationError as error:
+        raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
+    return Building(scan, layout, lambda: read_captions(root / "captions" / f"{scan}.json"))

@@ -1,0 +1,82 @@
+"""From a generated house to episodes, and to the words that a training house is seen through in place of pixels."""
+
+import math
+import random
+from collections import defaultdict
+from dataclasses import replace
+
+from evolvenav_world.building import Building
+from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
+from evolvenav_world.episodes import Episode
+from evolvenav_world.geometry import wrap
+from evolvenav_world.houses import House, Sighting
+from evolvenav_world.instructions import PLAIN_THINGS, Writer
+from evolvenav_world.landmarks import ROOMS, THINGS, landmarks_in
+
+HALF_VIEW_RAD = math.radians(30)
+MIN_WIDTH_RAD = math.radians(8)  # a narrower thing is too small to count as seen
+NEAR_M = 3.0  # a viewpoint further from a thing does not stand by it
+MIN_GOAL_DISTANCE_M = 6.0
+
+
+def true_slots(house: House, viewpoint: str) -> tuple[Slot, ...]:
+    """What each view really holds: its room, then its things, the widest first."""
+    things = sorted(house.sightings(viewpoint), key=lambda thing: -thing.width_rad)
+    slots = []
+    for heading_rad in (slot * SLOT_STEP_RAD for slot in range(SLOT_COUNT)):
+        room = house.room_ahead(viewpoint, heading_rad)
+        views = [[t.word for t in things if _in_view(t, heading_rad, row * HALF_VIEW_RAD)] for row in (-1, 0, 1)]
+        slots.append(Slot(*(", ".join(landmarks_in(", ".join([room, *words]))) for words in views)))
+    return tuple(slots)
+
+
+def _in_view(thing: Sighting, heading_rad: float, elevation_rad: float) -> bool:
+    return (
+        thing.width_rad >= MIN_WIDTH_RAD
+        and abs(wrap(thing.heading_rad - heading_rad)) < HALF_VIEW_RAD + thing.width_rad / 4
+        and abs(thing.elevation_rad - elevation_rad) < HALF_VIEW_RAD + thing.width_rad / 8
+    )
+
+
+def house_writer(house: House, id: str) -> Writer:
+    """Its building's captions are the truth, so that building is for writing instructions and never for the agent."""
+    captions = {viewpoint.id: true_slots(house, viewpoint.id) for viewpoint in house.viewpoints}
+    rooms = house.room_labels()
+    distances_m: dict[str, dict[str, float]] = defaultdict(dict)
+    for viewpoint in rooms:
+        for thing in reversed(house.sightings(viewpoint)):
+            for name in PLAIN_THINGS.intersection(landmarks_in(thing.word)) if thing.distance_m < NEAR_M else ():
+                distances_m[name][viewpoint] = thing.distance_m
+    things = {
+        name: [viewpoint for viewpoint, distance_m in near.items() if distance_m < min(near.values()) + 0.7]
+        for name, near in sorted(distances_m.items())
+    }
+    return Writer(Building(id, house.layout(id), lambda: captions), rooms, things)
+
+
+def unrendered_building(truth: Building, rng: random.Random) -> Building:
+    """The building as a tagger might see it: with things missed, things imagined and rooms mistaken."""
+    captions = {
+        viewpoint: tuple(Slot(*(_blur(caption, rng) for caption in slot)) for slot in truth.captions(viewpoint))
+        for viewpoint in truth.positions
+    }
+    return Building(truth.id, truth.layout, lambda: captions)
+
+
+def _blur(caption: str, rng: random.Random) -> str:
+    room, *things = caption.split(", ")
+    seen = [thing for rank, thing in enumerate(things) if rng.random() < 0.8 * 0.8**rank][:3]
+    imagined = [rng.choice(THINGS)] if rng.random() < 0.4 else []
+    rooms = rng.choices(([room], [], [rng.choice(ROOMS[:10])]), (8, 1, 1) if things else (2, 5, 3))[0]
+    return ", ".join(dict.fromkeys([*rooms, *seen, *imagined]))
+
+
+def demo_episodes(house: House, id: str, count: int) -> list[Episode]:
+    """Two routes for each bare request, all with goals well away from the start."""
+    writer, rng = house_writer(house, id), random.Random(house.seed)
+    episodes: list[Episode] = []
+    while len(episodes) < count:
+        episode = writer.request(rng, 12) if len(episodes) % 3 == 2 else writer.route(rng, rng.randint(3, 7), 0.7)
+        if episode and writer.building.distance_m(episode.start, episode.goals) >= MIN_GOAL_DISTANCE_M:
+            episodes.append(replace(episode, id=f"{id}_{len(episodes)}"))
+    return episodes
