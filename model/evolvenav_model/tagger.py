@@ -78,6 +78,6 @@ def slots_of(logits: Tensor) -> tuple[Slot, ...]:
 def _caption(logits: Tensor) -> str:
     """The likeliest room and up to three things, of those that stand out."""
     rooms, things, blanks = logits.split([len(ROOMS), len(THINGS), len(BLANKS)])
-    floor = max(float(blanks.max()) - 1.0, float(things.max()) - 2.5)
+    floor = max(float(blanks.max()), float(things.max())) - 2.0
     names = [ROOMS[rooms.argmax()]] if rooms.max() > blanks.max() - 1.0 else []
     return ", ".join(names + [THINGS[index] for index in things.topk(3).indices if things[index] > floor])

@@ -1,4 +1,4 @@
-"""The three losses, from one forward pass over packed episodes. Each is summed over steps and averaged over episodes."""
+"""The three losses, from one pass over packed episodes. Each is summed over steps and averaged over episodes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

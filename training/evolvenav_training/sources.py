@@ -6,13 +6,14 @@ from functools import cache
 
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.rollouts import Task
+from evolvenav_training.tag_noise import as_tagged
 from evolvenav_world.building import Building
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json
 from evolvenav_world.houses import generate_house
 from evolvenav_world.instructions import Writer
 from evolvenav_world.landmarks import ROOMS
-from evolvenav_world.synthetic import house_writer, unrendered_building
+from evolvenav_world.synthetic import house_writer
 from evolvenav_world.world import World
 
 FIRST_HOUSE_SEED = 1000  # the shipped houses have seeds below this, and are never trained on
@@ -80,7 +81,7 @@ class Sources:
     def _generate_house(self, number: int) -> tuple[Building, Writer]:
         house = generate_house(seed := FIRST_HOUSE_SEED + number)
         writer = house_writer(house, f"house{seed}")
-        return unrendered_building(writer.building, random.Random(seed)), writer
+        return as_tagged(writer.building, random.Random(seed)), writer
 
 
 def _write(

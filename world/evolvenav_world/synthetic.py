@@ -1,4 +1,4 @@
-"""From a generated house to episodes, and to the words that a training house is seen through in place of pixels."""
+"""From a generated house to what its views really hold, and to episodes."""
 
 import math
 import random
@@ -11,7 +11,7 @@ from evolvenav_world.episodes import Episode
 from evolvenav_world.geometry import wrap
 from evolvenav_world.houses import House, Sighting
 from evolvenav_world.instructions import PLAIN_THINGS, Writer
-from evolvenav_world.landmarks import ROOMS, THINGS, landmarks_in
+from evolvenav_world.landmarks import landmarks_in
 
 HALF_VIEW_RAD = math.radians(30)
 MIN_WIDTH_RAD = math.radians(8)  # a narrower thing is too small to count as seen
@@ -52,23 +52,6 @@ def house_writer(house: House, id: str) -> Writer:
         for name, near in sorted(distances_m.items())
     }
     return Writer(Building(id, house.layout(id), lambda: captions), rooms, things)
-
-
-def unrendered_building(truth: Building, rng: random.Random) -> Building:
-    """The building as a tagger might see it: with things missed, things imagined and rooms mistaken."""
-    captions = {
-        viewpoint: tuple(Slot(*(_blur(caption, rng) for caption in slot)) for slot in truth.captions(viewpoint))
-        for viewpoint in truth.positions
-    }
-    return Building(truth.id, truth.layout, lambda: captions)
-
-
-def _blur(caption: str, rng: random.Random) -> str:
-    room, *things = caption.split(", ")
-    seen = [thing for rank, thing in enumerate(things) if rng.random() < 0.8 * 0.8**rank][:3]
-    imagined = [rng.choice(THINGS)] if rng.random() < 0.4 else []
-    rooms = rng.choices(([room], [], [rng.choice(ROOMS[:10])]), (8, 1, 1) if things else (2, 5, 3))[0]
-    return ", ".join(dict.fromkeys([*rooms, *seen, *imagined]))
 
 
 def demo_episodes(house: House, id: str, count: int) -> list[Episode]:
