@@ -13,7 +13,7 @@ from evolvenav_world.captions import Captions, Slot, read_captions
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json
 from evolvenav_world.geometry import bearing, nearest_view
-from evolvenav_world.layout import Layout
+from evolvenav_world.layout import Layout, Start
 
 
 class Link(NamedTuple):
@@ -33,7 +33,6 @@ class Building:
         self.panoramas = panoramas
         self.positions = {viewpoint.id: viewpoint.position for viewpoint in layout.viewpoints}
         self.links = {v.id: {there: self._link(v.id, there) for there in v.neighbors} for v in layout.viewpoints}
-        self.default_start = layout.viewpoints[0].id
         self._load_captions = captions
         self._distances_m: dict[str, dict[str, float]] = {}
 
@@ -41,7 +40,7 @@ class Building:
     def from_folder(cls, folder: Path) -> "Building":
         layout = read_json(folder / "building.json", Layout)
         panoramas = folder / "panoramas" if (folder / "panoramas").is_dir() else None
-        return cls(folder.name, layout, lambda: read_captions(folder / "captions.json"), panoramas)
+        return cls(folder.name, layout, lambda: _folder_captions(folder), panoramas)
 
     def _link(self, here: str, there: str) -> Link:
         angles = bearing(self.positions[here], self.positions[there])
@@ -51,6 +50,12 @@ class Building:
         if viewpoint not in self.positions:
             raise NotFoundError(f"building {self.id} has no viewpoint {viewpoint!r}")
         return viewpoint
+
+    def start(self, viewpoint: str | None = None, heading_rad: float | None = None) -> tuple[str, float]:
+        """A viewpoint and a heading. The building's own start stands in for what is not given."""
+        own = self.layout.start or Start(viewpoint=self.layout.viewpoints[0].id)
+        start = own if viewpoint is None else Start(viewpoint=self.require(viewpoint))
+        return start.viewpoint, start.heading_rad if heading_rad is None else heading_rad
 
     @cached_property
     def _captions(self) -> Captions:
@@ -98,3 +103,10 @@ class Building:
             if there not in self.links[here]:
                 raise UserError(f"the move from {here} to {there} is no edge of building {self.id}")
         return [self.links[here][there] for here, there in pairwise(path)]
+
+
+def _folder_captions(folder: Path) -> Captions:
+    try:
+        return read_captions(folder / "captions.json")
+    except NotFoundError as error:
+        raise NotFoundError(f"{error}: `evolvenav data features` makes it from the panoramas") from None

@@ -23,17 +23,25 @@ class Shape(BaseModel):
     outline: list[tuple[float, float]]
 
 
+class Start(BaseModel):
+    viewpoint: str
+    heading_rad: FiniteFloat = 0.0
+
+
 class Layout(BaseModel):
     format: Literal[1] = 1
     name: str
     viewpoints: list[Viewpoint] = Field(min_length=1)
     plan: list[Shape] = []
+    start: Start | None = None  # where a run begins unless it is told otherwise; without it, at the first viewpoint
 
     @model_validator(mode="after")
-    def edges_run_both_ways(self) -> Self:
+    def is_one_graph(self) -> Self:
         neighbors = {viewpoint.id: viewpoint.neighbors for viewpoint in self.viewpoints}
         if len(neighbors) < len(self.viewpoints):
             raise ValueError("two viewpoints have the same id")
+        if self.start and self.start.viewpoint not in neighbors:
+            raise ValueError(f"the start, {self.start.viewpoint!r}, is no viewpoint")
         for here, others in neighbors.items():
             for there in others:
                 if there == here or there not in neighbors:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evolvenav_world.building import Building
 from evolvenav_world.episodes import READERS, Dataset, Episode
-from evolvenav_world.errors import NotFoundError
+from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.matterport import load_scan, scan_ids
 
 DEMO_ROOT = Path(__file__).parent / "demo"
@@ -31,6 +31,8 @@ class World:
         found = _building_folders(root) | {scan: partial(load_scan, root, scan) for scan in scan_ids(root)}
         if not found:
             raise NotFoundError(f"the data root {root} holds no building in connectivity/ or buildings/")
+        if taken := found.keys() & self._sources.keys():
+            raise UserError(f"the building {min(taken)} under {root} has the id of a demo building: rename it")
         self._sources |= found
         self._files |= {("r2r", split): [root / "R2R" / f"R2R_{split}.json"] for split in SPLITS}
         self._files |= {("cvdn", split): [root / "CVDN" / f"{split}.json"] for split in SPLITS}
@@ -63,16 +65,26 @@ class World:
                 f"{dataset} has no split {split!r}: choose from {known}" if known else f"{dataset} needs a --data root"
             )
         if key not in self._episodes:
-            self._episodes[key] = {
-                episode.id: episode for file in self._files[key] for episode in READERS[dataset](file)
-            }
+            self._episodes[key] = _read_split(dataset, self._files[key])
         return self._episodes[key]
 
     def episode(self, dataset: Dataset, split: str, id: str) -> Episode:
         episodes = self.episodes(dataset, split)
         if id not in episodes:
             raise NotFoundError(f"{dataset} {split} has no episode {id!r}")
-        return episodes[id]
+        episode = episodes[id]
+        for viewpoint in (*episode.path, *episode.goals):
+            self.building(episode.building).require(viewpoint)
+        return episode
+
+
+def _read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
+    episodes: dict[str, Episode] = {}
+    for file in files:
+        for episode in READERS[dataset](file):
+            if episodes.setdefault(episode.id, episode) is not episode:
+                raise UserError(f"{file} is malformed: a second episode has the id {episode.id!r}")
+    return episodes
 
 
 def _building_folders(root: Path) -> dict[str, Callable[[], Building]]:

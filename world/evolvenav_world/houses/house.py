@@ -7,13 +7,14 @@ from random import Random
 
 import numpy as np
 
+from evolvenav_world.geometry import wrap
 from evolvenav_world.houses.floorplan import grow_rooms
 from evolvenav_world.houses.furnishing import furnish
 from evolvenav_world.houses.openings import cut_openings
 from evolvenav_world.houses.sight import Scenery, Sighting
 from evolvenav_world.houses.storey import Storey, UnfitError
 from evolvenav_world.houses.walk import place_viewpoints
-from evolvenav_world.layout import Layout, Shape, Viewpoint
+from evolvenav_world.layout import Layout, Shape, Start, Viewpoint
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,19 @@ class House:
         plan += [Shape(kind="wall", outline=wall.outline()) for wall in storey.walls]
         plan += [Shape(kind="window", outline=window.box.outline()) for window in windows]
         plan += [Shape(kind="furniture", label=piece.model.word, outline=piece.box.outline()) for piece in standing]
-        return Layout(name=name, viewpoints=self.viewpoints, plan=plan)
+        return Layout(name=name, viewpoints=self.viewpoints, plan=plan, start=self._best_view())
+
+    def _best_view(self) -> Start:
+        """The view from the living room that is fullest of different things."""
+
+        def fullness(start: Start) -> float:
+            widths = {
+                t.word: t.width_rad for t in seen[start.viewpoint] if abs(wrap(t.heading_rad - start.heading_rad)) < 0.7
+            }
+            return sum(min(width_rad, 0.3) for width_rad in widths.values())
+
+        seen = {v: self.sightings(v) for v, room in self.room_labels().items() if room == "living room"}
+        return max((Start(viewpoint=v, heading_rad=step / 4) for v in seen for step in range(25)), key=fullness)
 
     def room_labels(self) -> dict[str, str]:
         return {viewpoint: self.storey.room_at(*point).label for viewpoint, point in self._points.items()}

@@ -61,6 +61,6 @@ def credits_page(name: str, seed: int, sources: set[str]) -> str:
         f"# Credits for {name}\n\n"
         f"The house is generated, from seed {seed}. Its furniture and trees are these models from the\n"
         "[Sweet Home 3D libraries](http://www.sweethome3d.com/importModels.jsp), as packaged in Debian's\n"
-        "`sweethome3d-furniture`. Some are resized or recoloured. All else in the pictures is drawn by the generator.\n\n"
+        "`sweethome3d-furniture`. Some are resized or recoloured. The generator draws everything else.\n\n"
         "| Model | Catalogue id | Creator | Licence |\n|---|---|---|---|\n" + "".join(rows)
     )

@@ -13,8 +13,8 @@ import trimesh
 from platformdirs import user_cache_path
 from trimesh.visual.material import SimpleMaterial
 
+from evolvenav_world.files import replacing
 from evolvenav_world.houses.catalogue import Model
-from evolvenav_world.houses.render.files import write_whole
 from evolvenav_world.houses.render.library import Entry, entry
 from evolvenav_world.houses.render.parts import Finish, Part, smooth_normals
 
@@ -79,7 +79,8 @@ def _save(path: Path, parts: list[Part]) -> None:
             arrays[f"texture{index}"] = part.finish.texture
     content = BytesIO()
     np.savez(content, **arrays)
-    write_whole(path, content.getvalue())
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
 
 
 def _load(path: Path) -> list[Part]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from evolvenav_world.errors import UserError
 from evolvenav_world.houses.render import library
 
-MODULES = ("mitsuba", "pyoidn", "trimesh")
+MODULES = ("mitsuba", "pyoidn", "scipy", "trimesh")
 
 
 def check_requirements() -> None:
@@ -15,7 +15,7 @@ def check_requirements() -> None:
     if not library.archives():
         raise UserError("the furniture models are missing: sudo apt install sweethome3d-furniture")
     if missing := [module for module in MODULES if find_spec(module) is None]:
-        raise UserError(f"the rendering libraries are missing: pip install {' '.join(missing)}")
+        raise UserError(f'rendering needs {", ".join(missing)}: run pip install ".[render]" in a clone')
     if "DRJIT_LIBLLVM_PATH" not in os.environ:
         llvm = next(Path("/usr/lib").glob("*/libLLVM-19.so"), None)
         if llvm is None:

@@ -41,7 +41,9 @@ def band(side: Side, openings: list[Opening], strip: tuple[float, float, float],
     for opening in openings:
         for part in side.shared([opening.side]):
             spans += [(part, bottom_m, min(top_m, opening.bottom_m)), (part, max(bottom_m, opening.top_m), top_m)]
-    return [block(part.box(0.0, HALF_WALL_M + thickness_m, low, high), finish) for part, low, high in spans if low < high]
+    return [
+        block(part.box(0.0, HALF_WALL_M + thickness_m, low, high), finish) for part, low, high in spans if low < high
+    ]
 
 
 def _backs_onto(piece: Piece, side: Side) -> bool:

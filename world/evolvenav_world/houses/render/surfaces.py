@@ -63,7 +63,9 @@ class Surfaces:
         flat *= -dr.sign(dr.dot(flat, direction))
         normal = dr.normalize(mi.Vector3f(smooth) + 1e-6 * flat)
         normal *= dr.sign(dr.dot(normal, flat))
-        *tint, gloss, roughness, metal, opacity, glow, start, height, width = self.finishes.rows(mi.UInt32(row[18]), found)
+        *tint, gloss, roughness, metal, opacity, glow, start, height, width = self.finishes.rows(
+            mi.UInt32(row[18]), found
+        )
         *texel, alpha = self._texel(start, height, width, u, v, found)
         colour = mi.Vector3f(tint) * dr.power(mi.Vector3f(texel), 2.2)
         point = origin + direction * dr.select(found, crossing.t, 0)
@@ -75,7 +77,9 @@ class Surfaces:
         """The nearest texel. The samples of a pixel blend its neighbours in."""
         column = mi.UInt32(dr.clip((u - dr.floor(u)) * width, 0, width - 1))
         row = mi.UInt32(dr.clip((dr.ceil(v) - v) * height, 0, height - 1))
-        packed = dr.gather(mi.UInt32, self.texels, mi.UInt32(start) * TEXEL_BLOCK + row * mi.UInt32(width) + column, active)
+        packed = dr.gather(
+            mi.UInt32, self.texels, mi.UInt32(start) * TEXEL_BLOCK + row * mi.UInt32(width) + column, active
+        )
         return [mi.Float((packed >> shift) & 255) / 255 for shift in (0, 8, 16, 24)]
 
 
