@@ -34,7 +34,7 @@ class StepRequest(BaseModel):
 
     building: Text | None = None
     instruction: Text | None = None
-    start: Text | None = Field(None, description="By default, the building's first viewpoint.")
+    start: Text | None = Field(None, description="By default, the building's own start.")
     heading: FiniteFloat | None = None
     dataset: Dataset | None = None
     split: Text | None = None
@@ -123,6 +123,8 @@ class BuildingEntry(BaseModel):
 class BuildingAnswer(BuildingEntry):
     name: str
     has_panoramas: bool
+    start: str
+    heading: float
     viewpoints: list[Viewpoint]
     plan: list[Shape]
 
@@ -132,6 +134,19 @@ class SlotAnswer(BaseModel):
     down: str
     middle: str
     top: str
+
+
+class LinkAnswer(BaseModel):
+    viewpoint: str
+    heading: float
+    elevation: float
+    distance: float
+
+
+class ViewpointAnswer(BaseModel):
+    id: str
+    links: list[LinkAnswer]
+    captions: list[SlotAnswer] = Field(description="The words through which the agent sees this viewpoint.")
 
 
 class SplitEntry(BaseModel):

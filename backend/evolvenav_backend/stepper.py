@@ -53,16 +53,12 @@ class Stepper:
         if request.dataset:
             assert request.split is not None and request.episode is not None
             episode = self.world.episode(request.dataset, request.split, request.episode)
-            building, text, start, heading_rad = (
-                episode.building,
-                episode.instruction,
-                episode.start,
-                episode.heading_rad,
-            )
+            building, text = episode.building, episode.instruction
+            start, heading_rad = episode.start, episode.heading_rad
         else:
             assert request.building is not None and request.instruction is not None
-            building, text, heading_rad = request.building, request.instruction, request.heading or 0.0
-            start = self.world.building(building).default_start if request.start is None else request.start
+            building, text = request.building, request.instruction
+            start, heading_rad = self.world.building(building).start(request.start, request.heading)
         return Run(
             building=building,
             instruction=text,

@@ -26,16 +26,13 @@ def houses(
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
         raise UserError(f"the name {name!r} may hold only lower-case letters, digits, - and _")
     from evolvenav_world.houses import generate_house
+    from evolvenav_world.houses.render import render_house
     from evolvenav_world.synthetic import demo_episodes
-
-    try:
-        from evolvenav_world.houses.render import render_house
-    except ModuleNotFoundError as error:
-        raise UserError(f'rendering needs {error.name}: run pip install ".[render]" in a clone') from None
 
     house, folder = generate_house(seed), data / "buildings" / name
     render_house(house, folder, f"{name.title()} House", width)
-    write_episodes(folder / "episodes.json", demo_episodes(house, name, episodes))
+    if not (folder / "episodes.json").exists():
+        write_episodes(folder / "episodes.json", demo_episodes(house, name, episodes))
     print(folder)
 
 

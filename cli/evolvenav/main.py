@@ -10,7 +10,6 @@ from evolvenav_world.errors import UserError
 
 app = typer.Typer(
     help="An LLM agent that follows instructions through a building, and says what it heads for.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -23,7 +22,7 @@ app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)
 app.command()(buildings.houses)
 
-data = typer.Typer(help="Prepare a data root.", no_args_is_help=True, rich_markup_mode=None)
+data = typer.Typer(help="Prepare a data root.", rich_markup_mode=None)
 data.command()(buildings.features)
 app.add_typer(data, name="data")
 
@@ -31,7 +30,8 @@ app.add_typer(data, name="data")
 def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:
-        app()
-    except UserError as error:
-        print("error:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except (UserError, typer.TyperException) as error:
+        message = str(error) if isinstance(error, UserError) else error.format_message()
+        print("error:", *map(str.strip, message.splitlines()), file=sys.stderr)
         sys.exit(2)

@@ -13,14 +13,14 @@ from evolvenav_world.world import World
 def navigate(
     instruction: Annotated[str, Argument()],
     building: Annotated[str, Option(metavar="ID")],
-    start: Annotated[str | None, Option(metavar="VIEWPOINT", help="By default, the building's first.")] = None,
-    heading: Annotated[float, Option(help="Radians, clockwise from the map's top.")] = 0.0,
+    start: Annotated[str | None, Option(metavar="VIEWPOINT", help="By default, the building's own.")] = None,
+    heading: Annotated[float | None, Option(help="Radians, clockwise from the map's top.")] = None,
     data: Data = None,
     checkpoint: Checkpoint = None,
 ) -> None:
     """Follow one instruction, and print each step with its reasoning."""
     place = World(data).building(building)
-    start = place.default_start if start is None else place.require(start)
+    start, heading = place.start(start, heading)
     check_instruction(instruction)
 
     from evolvenav_model.checkpoint import load_checkpoint

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from evolvenav.options import Checkpoint, Data
+from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
 from evolvenav_world.world import World
 
@@ -21,18 +22,17 @@ def serve(
 ) -> None:
     """Serve the page at /, and the API beside it."""
     from evolvenav.listener import Listener
-
-    world, listener = World(data), Listener(host, port)
-    console.print("Loading the agent…")
-    from evolvenav_frontend.page import mount_page
-
-    from evolvenav_backend.app import create_app
-    from evolvenav_backend.stepper import Stepper
     from evolvenav_backend.store import Store
-    from evolvenav_model.checkpoint import load_checkpoint
 
-    store = Store(database)
-    app = create_app(Stepper(load_checkpoint(checkpoint), world, store), checkpoint.name if checkpoint else "lite")
+    world, listener, store = World(data), Listener(host, port), Store(database)
+    with console.status("Loading the agent…"):
+        from evolvenav_backend.app import create_app
+        from evolvenav_backend.stepper import Stepper
+        from evolvenav_frontend.page import mount_page
+        from evolvenav_model.checkpoint import load_checkpoint
+
+        stepper = Stepper(load_checkpoint(checkpoint), world, store)
+    app = create_app(stepper, checkpoint.name if checkpoint else "lite")
     listener.run(mount_page(app, listener.url))
 
 
@@ -42,10 +42,12 @@ def ui(
     port: Port = 7860,
 ) -> None:
     """Serve the page alone, for an API that runs elsewhere."""
-    from evolvenav_frontend.page import mount_page
+    if not api.startswith(("http://", "https://")):
+        raise UserError(f"the API's address, {api!r}, must begin with http:// or https://")
     from fastapi import FastAPI
 
     from evolvenav.listener import Listener
+    from evolvenav_frontend.page import mount_page
 
     listener = Listener(host, port)
     listener.run(mount_page(FastAPI(openapi_url=None), api))

@@ -1,0 +1,1 @@
+"""The Gradio page. It knows the backend through HTTP alone."""

@@ -39,6 +39,7 @@ def loading(name: str) -> Iterator[None]:
 
 
 class Agent(nn.Module):
+    llm: Any
     vocabulary: Tensor | None  # the ids of the tokens that the reasoning may use, in order; None for all
 
     def __init__(self, config: AgentConfig, lexicon: Lexicon):
@@ -48,10 +49,10 @@ class Agent(nn.Module):
         attention = "sdpa" if torch.cuda.is_available() else "eager"  # a CPU's fused kernel is slower on short rows
         with loading(config.backbone):
             self.text = Text(AutoTokenizer.from_pretrained(config.backbone))
-            self.llm: Any = AutoModelForCausalLM.from_pretrained(
+            self.llm = AutoModelForCausalLM.from_pretrained(
                 config.backbone, dtype=torch.float32, attn_implementation=attention, use_safetensors=True, **depth
             )
-        for layer in (self.llm.get_input_embeddings(), self.llm.get_output_embeddings()):
+        for layer in self.embedding_layers:
             layer.requires_grad_(not config.frozen_embeddings)
         embeddings = self.llm.get_input_embeddings().weight.detach()
         width = embeddings.shape[1]
@@ -67,6 +68,10 @@ class Agent(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.scene.role.device
+
+    @property
+    def embedding_layers(self) -> tuple[Any, Any]:
+        return self.llm.get_input_embeddings(), self.llm.get_output_embeddings()
 
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         """Every walk begins here, so that candidates are built alike in training, evaluation and serving."""

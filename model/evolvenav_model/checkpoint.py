@@ -45,8 +45,7 @@ def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
 
 def _own_weights(agent: Agent) -> dict[str, Tensor]:
     """Everything but frozen embeddings, which come with the backbone."""
-    layers = (agent.llm.get_input_embeddings(), agent.llm.get_output_embeddings())
-    frozen = {layer.weight for layer in layers if agent.config.frozen_embeddings}
+    frozen = {layer.weight for layer in agent.embedding_layers if agent.config.frozen_embeddings}
     return {name: weight for name, weight in agent.named_parameters() if weight not in frozen}
 
 

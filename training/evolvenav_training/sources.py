@@ -91,4 +91,4 @@ def _write(
         episode = writer.request(rng, request_moves)
     else:
         episode = writer.route(rng, rng.choices(list(MOVES), list(MOVES.values()))[0], detail=rng.uniform(0.2, 0.7))
-    return episode and (building, episode)
+    return (building, episode) if episode else None

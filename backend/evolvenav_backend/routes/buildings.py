@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from evolvenav_backend.dependencies import WorldDep
-from evolvenav_backend.schemas import BuildingAnswer, BuildingEntry, SlotAnswer
+from evolvenav_backend.schemas import BuildingAnswer, BuildingEntry, LinkAnswer, SlotAnswer, ViewpointAnswer
 from evolvenav_world.captions import SLOT_STEP_RAD
 
 router = APIRouter(prefix="/buildings", tags=["buildings"])
@@ -18,9 +18,13 @@ def list_buildings(world: WorldDep) -> list[BuildingEntry]:
 @router.get("/{id}")
 def read_building(id: str, world: WorldDep) -> BuildingAnswer:
     building = world.building(id)
-    layout, has_panoramas = building.layout, building.panoramas is not None
+    start, heading_rad = building.start()
     return BuildingAnswer(
-        id=id, name=layout.name, has_panoramas=has_panoramas, viewpoints=layout.viewpoints, plan=layout.plan
+        id=id,
+        has_panoramas=building.panoramas is not None,
+        start=start,
+        heading=heading_rad,
+        **building.layout.model_dump(include={"name", "viewpoints", "plan"}),
     )
 
 
@@ -30,8 +34,17 @@ def read_panorama(id: str, viewpoint: str, world: WorldDep) -> FileResponse:
     return FileResponse(world.building(id).panorama(viewpoint))
 
 
-@router.get("/{id}/viewpoints/{viewpoint}/captions")
-def read_captions(id: str, viewpoint: str, world: WorldDep) -> list[SlotAnswer]:
-    """The words through which the agent sees this viewpoint."""
-    slots = world.building(id).captions(viewpoint)
-    return [SlotAnswer(heading=number * SLOT_STEP_RAD, **slot._asdict()) for number, slot in enumerate(slots)]
+@router.get("/{id}/viewpoints/{viewpoint}")
+def read_viewpoint(id: str, viewpoint: str, world: WorldDep) -> ViewpointAnswer:
+    building = world.building(id)
+    slots = enumerate(building.captions(viewpoint))
+    return ViewpointAnswer(
+        id=viewpoint,
+        captions=[SlotAnswer(heading=number * SLOT_STEP_RAD, **slot._asdict()) for number, slot in slots],
+        links=[
+            LinkAnswer(
+                viewpoint=there, heading=link.heading_rad, elevation=link.elevation_rad, distance=link.distance_m
+            )
+            for there, link in building.links[viewpoint].items()
+        ],
+    )

@@ -42,6 +42,11 @@ def list_episodes(
     return EpisodePage(total=len(found), episodes=[_answer(*row) for row in found[offset : offset + limit]])
 
 
+@router.get("/episodes/{dataset}/{split}/{id}")
+def read_episode(dataset: Dataset, split: str, id: str, world: WorldDep) -> EpisodeAnswer:
+    return _answer(dataset, split, world.episode(dataset, split, id))
+
+
 def _answer(dataset: Dataset, split: str, episode: Episode) -> EpisodeAnswer:
     return EpisodeAnswer(
         dataset=dataset, split=split, start=episode.start, heading=episode.heading_rad, **vars(episode)

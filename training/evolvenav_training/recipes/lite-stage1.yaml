@@ -14,7 +14,7 @@ agent:
   max_landmarks: 3
 mix: {r2r: 0.56, written: 0.22, houses: 0.22}
 held_out_buildings: 4
-iterations: 6000
+iterations: 8000
 batch_episodes: 16
 accumulate: 1
 optimizer: {learning_rate: 4.5e-4, new_layer_factor: 2, warmup_iterations: 60, decay_share: 0.8, clip_norm: 1}

@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from evolvenav_world.geometry import wrap
+from evolvenav_world.geometry import bearing, wrap
 from evolvenav_world.houses.floorplan import grow_rooms
 from evolvenav_world.houses.furnishing import furnish
 from evolvenav_world.houses.openings import cut_openings
@@ -34,16 +34,20 @@ class House:
         return Layout(name=name, viewpoints=self.viewpoints, plan=plan, start=self._best_view())
 
     def _best_view(self) -> Start:
-        """The view from the living room that is fullest of different things."""
+        """Of the views along an edge from the living room, the one that is fullest of different things."""
 
         def fullness(start: Start) -> float:
-            widths = {
-                t.word: t.width_rad for t in seen[start.viewpoint] if abs(wrap(t.heading_rad - start.heading_rad)) < 0.7
-            }
-            return sum(min(width_rad, 0.3) for width_rad in widths.values())
+            ahead = (t for t in self.sightings(start.viewpoint) if abs(wrap(t.heading_rad - start.heading_rad)) < 0.7)
+            return sum({thing.word: min(thing.width_rad, 0.3) for thing in ahead}.values())
 
-        seen = {v: self.sightings(v) for v, room in self.room_labels().items() if room == "living room"}
-        return max((Start(viewpoint=v, heading_rad=step / 4) for v in seen for step in range(25)), key=fullness)
+        rooms, positions = self.room_labels(), {viewpoint.id: viewpoint.position for viewpoint in self.viewpoints}
+        starts = [
+            Start(viewpoint=here.id, heading_rad=round(bearing(here.position, positions[there])[0], 2))
+            for here in self.viewpoints
+            for there in here.neighbors
+            if rooms[here.id] == "living room"
+        ]
+        return max(starts, key=fullness)
 
     def room_labels(self) -> dict[str, str]:
         return {viewpoint: self.storey.room_at(*point).label for viewpoint, point in self._points.items()}

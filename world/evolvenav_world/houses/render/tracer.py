@@ -43,9 +43,9 @@ class Tracer:
 
     def trace(self, origin: mi.Vector3f, direction: mi.Vector3f, sample: mi.Float) -> Path:
         """One path for each direction. Successive values of `sample` spread evenly over every random choice."""
-        zeros = [dr.zeros(mi.Vector3f, dr.width(direction)) for _ in range(3)]
+        light, albedo, normal = (dr.zeros(mi.Vector3f, dr.width(direction)) for _ in range(3))
         rng = mi.PCG32(initstate=mi.sample_tea_64(dr.arange(mi.UInt32, dr.width(direction)), mi.UInt32(1)))
-        path = Path(origin, direction, mi.Vector3f(1), *zeros, fresh=mi.Bool(True), depth=mi.Float(0), rng=rng)
+        path = Path(origin, direction, mi.Vector3f(1), light, albedo, normal, mi.Bool(True), mi.Float(0), rng)
         (path,) = dr.while_loop((path,), lambda path: path.depth < BOUNCES, lambda path: (self._step(path, sample),))
         return path
 

@@ -1,0 +1,16 @@
+# The shipped agent's second stage, which goes on from the first:  evolvenav train lite-stage2 data=DIR
+out: runs/lite-stage2
+init: runs/lite-stage1/checkpoint
+mix: {r2r: 0.56, written: 0.22, houses: 0.22}
+held_out_buildings: 4
+seed: 1
+iterations: 600
+batch_episodes: 16
+accumulate: 1
+lora: {rank: 32, alpha: 64, dropout: 0}
+optimizer: {learning_rate: 1.5e-4, new_layer_factor: 0.3, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
+dagger: {share: 0.3}
+reasoning: {step_share: 0.12, self_enriched_share: 0.5}
+reflection: {step_share: 0.05}
+validate_every: 200
+save_every: 100
