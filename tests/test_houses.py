@@ -1,9 +1,9 @@
 import math
 from itertools import combinations
 
+import networkx as nx
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import connected_components
 
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.catalogue import Model
@@ -39,8 +39,7 @@ def test_layout_survives_json(house):
 
 
 def test_viewpoints_are_connected_and_about_two_metres_apart(house):
-    links = [[there.id in here.neighbors for there in house.viewpoints] for here in house.viewpoints]
-    assert connected_components(np.array(links))[0] == 1
+    assert nx.is_connected(nx.Graph({here.id: here.neighbors for here in house.viewpoints}))
     assert 20 <= len(house.viewpoints) <= 30
     assert 1.6 < np.mean([math.dist(*edge) for edge in edges(house)]) < 2.5
 

@@ -73,7 +73,8 @@ class SceneEncoder(nn.Module):
         self.panorama = nn.Parameter(torch.eye(view_width, width) / 3)
         self.cue = nn.Parameter(torch.eye(view_width, width)) if config.cue else None
         self.geometry = nn.Sequential(nn.Linear(GEOMETRY_WIDTH, 256), nn.GELU(), nn.Linear(256, width))
-        self.direction = nn.Parameter(torch.randn(len(DIRECTIONS) + 1, width) / width**0.5 / 2)
+        directions = torch.randn(len(DIRECTIONS) + 1, width) / width**0.5 / 2  # the last is for stopping
+        self.direction = nn.Parameter(directions) if config.cue else None
         self.role = nn.Parameter(torch.randn(len(Role), width) / width**0.5 / 3)
         self.token_norm = token_norm
 
@@ -92,6 +93,7 @@ class SceneEncoder(nn.Module):
         return self.dropout(views) @ self.view + self.dropout(panoramas) @ self.panorama + self.geometry(geometry) / 8
 
     def _cues(self, candidates: Sequence[Candidate]) -> Tensor:
+        assert self.cue is not None and self.direction is not None
         views, _ = self._look([(candidate.here, candidate.departure_view) for candidate in candidates])
         return views @ self.cue + self.direction[[(*DIRECTIONS, None).index(c.direction) for c in candidates]]
 

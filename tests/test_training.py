@@ -1,0 +1,143 @@
+"""Both stages, through the real trainer, with a tiny model."""
+
+import json
+import random
+from statistics import fmean
+
+import pytest
+import torch
+import yaml
+
+from evolvenav_model.checkpoint import load_checkpoint, read_manifest, read_tensors
+from evolvenav_model.template import STOP_SENTENCE, read_sentence
+from evolvenav_training.labels import expert, reasoning_label, wrong_label
+from evolvenav_training.lessons import reasoning_lessons
+from evolvenav_training.recipe import Reasoning, load_recipe
+from evolvenav_training.rollouts import Rollout, begin, imitate
+from evolvenav_training.sources import Sources
+from evolvenav_training.trainer import Trainer
+from evolvenav_world.errors import UserError
+from evolvenav_world.walk import Walk
+
+
+@pytest.fixture(scope="module")
+def small(root):
+    return [f"data={root}", "houses=2", "held_out_buildings=1", "batch_episodes=4", "max_steps=6", "precision=float32",
+            "optimizer.learning_rate=0.01", "optimizer.warmup_iterations=2"]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def first_stage(small, tiny_backbone):
+    return [*small, f"agent.backbone={tiny_backbone}", "agent.layers=2", "reasoning.step_share=0.5"]
+
+
+@pytest.fixture(scope="module")
+def stage1(first_stage, tmp_path_factory):
+    out = tmp_path_factory.mktemp("stage1")
+    return Trainer(load_recipe("lite-stage1", [*first_stage, f"out={out}", "iterations=120"])).train()
+
+
+def metrics(checkpoint):
+    return [json.loads(line) for line in (checkpoint.parent / "metrics.jsonl").read_text().splitlines()]
+
+
+def weights(checkpoint):
+    return read_tensors(checkpoint / "weights.safetensors")
+
+
+def test_stage_1_learns_by_imitation_and_dagger(stage1):
+    rows = metrics(stage1)
+    imitation = [row for row in rows if not row["dagger"]]
+    assert len(rows) == 120
+    assert 10 < len(imitation) < 110
+    for loss, share in (("action", 0.9), ("reasoning", 0.4)):
+        assert fmean(row[loss] for row in imitation[-20:]) < share * fmean(row[loss] for row in imitation[:5])
+    assert rows[-1]["held_out_episodes"] == 6
+
+
+def test_stage_2_adapts_it_with_lora_its_own_labels_and_reflection(cli, small, stage1, tmp_path):
+    stage2 = ["iterations=8", "optimizer.learning_rate=0.001", "reasoning.step_share=0.6", "reflection.step_share=0.5"]
+    status, out, err = cli("train", "lite-stage2", *small, *stage2, f"init={stage1}", f"out={tmp_path}")
+    checkpoint = tmp_path / "checkpoint"
+    assert (status, out) == (0, f"{checkpoint}\n")
+    assert "8/8" in err
+    rows = metrics(checkpoint)
+    assert 0 < sum(row["self_enriched_steps"] for row in rows) < sum(row["reasoned_steps"] for row in rows)
+    assert all(row["reflection"] > 0 for row in rows)
+
+    before, after = weights(stage1), weights(checkpoint)
+    changed = {name for name in before if name.startswith("llm.") and not torch.equal(before[name], after[name])}
+    assert changed == {name for name in before if name.endswith("_proj.weight")}
+    assert [recipe["lora"] is None for recipe in read_manifest(checkpoint).recipes] == [True, False]
+    assert cli("navigate", "--building", "alder", "--checkpoint", checkpoint, "Turn left.")[0] == 0
+
+
+def test_the_papers_prompt_and_head_go_through_both_stages(small, tiny_backbone, tmp_path):
+    agent = {"agent": {"backbone": tiny_backbone, "scene_width": 32}}
+    second = {"init": str(tmp_path / "1" / "checkpoint"), "lora": {"rank": 4}, "reflection": {"step_share": 1}}
+    for number, recipe in enumerate((agent, second), 1):
+        (file := tmp_path / f"{number}.yaml").write_text(yaml.safe_dump(recipe))
+        overrides = [*small, f"out={tmp_path / str(number)}", "iterations=2", "accumulate=2", "precision=bfloat16"]
+        checkpoint = Trainer(load_recipe(str(file), overrides)).train()
+    assert load_checkpoint(checkpoint).config.head == "slots"
+    assert all(row["action"] > 0 and row["reasoning"] > 0 and row["reflection"] > 0 for row in metrics(checkpoint))
+
+
+@pytest.mark.parametrize("stage", [1, 2])
+def test_a_resumed_run_ends_as_one_left_alone(small, first_stage, stage1, tmp_path, stage):
+    settings = [*(first_stage if stage == 1 else [*small, f"init={stage1}"]), "iterations=6", "save_every=2"]
+    alone, cut = (load_recipe(f"lite-stage{stage}", [*settings, f"out={tmp_path / name}"]) for name in "ab")
+    trainer = Trainer(cut)
+    for _ in range(3):
+        trainer.iterate()
+    resumed = Trainer(cut)
+    assert resumed.done == 2
+    torch.testing.assert_close(weights(resumed.train()), weights(Trainer(alone).train()), atol=0, rtol=0)
+    assert [row["iteration"] for row in metrics(resumed.folder.checkpoint)] == [1, 2, 3, 4, 5, 6]
+
+
+def test_another_recipe_cannot_overwrite_a_run(first_stage, stage1):
+    with pytest.raises(UserError, match="holds a run with another recipe"):
+        Trainer(load_recipe("lite-stage1", [*first_stage, f"out={stage1.parent}", "iterations=3"]))
+
+
+def test_held_out_and_shipped_buildings_are_never_trained_on(first_stage):
+    sources = Sources(load_recipe("lite-stage1", first_stage))
+    trained = {building.id for number in range(40) for building, _ in sources.batch(number, random.Random(number))}
+    [held_out] = {building.id for building, _ in sources.held_out}
+    assert trained == {"ash", "birch", "cedar", "house1000", "house1001"} - {held_out}
+
+
+def test_the_agents_own_text_is_a_label_only_where_its_action_is_right(shipped, world):
+    tasks = [(world.building("alder"), world.episode("demo", "val_unseen", f"alder_{n}")) for n in range(2)]
+    recipe, rng = Reasoning(step_share=1, self_enriched_share=1), random.Random(0)
+    rollouts = imitate(shipped, tasks, 1)
+    for prompt, _ in rollouts:
+        lessons = reasoning_lessons(shipped, [Rollout(prompt, [c]) for c in prompt.walk.offered[0]], recipe, rng)
+        assert sum(lesson.self_enriched for lesson in lessons) == 1
+
+
+def test_the_expert_reaches_the_goal_from_wherever_the_agent_has_strayed(shipped, world):
+    building, rng = world.building("alder"), random.Random(0)
+    for episode in list(world.episodes("demo", "val_unseen").values())[:20]:
+        walk = begin(shipped, (building, episode), 40)
+        for _ in range(2):
+            walk.take(rng.choice(walk.candidates[1:]))
+        while not walk.outcome:
+            walk.take(expert(building, episode, walk.candidates))
+        assert walk.outcome == "stopped"
+        assert walk.viewpoint in episode.goals
+
+
+def test_labels_state_their_direction_and_wrong_ones_another(world):
+    building, rng = world.building("alder"), random.Random(0)
+    for viewpoint in building.positions:
+        stop, *moves = candidates = Walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1, 0).candidates
+        assert reasoning_label(stop, candidates, 5) == STOP_SENTENCE
+        for move in moves:
+            landmarks, direction = read_sentence(reasoning_label(move, candidates, 2))
+            assert direction == move.direction
+            assert len(landmarks) <= 2
+            wrong = wrong_label(move, candidates, 2, rng)
+            others = {other.direction for other in moves} - {move.direction}
+            assert read_sentence(wrong)[1] in others if others else wrong is None
