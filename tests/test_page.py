@@ -163,6 +163,7 @@ def test_an_episode_without_images_shows_captions_says_why_and_is_scored(page, w
     page.locator("#episodes").get_by_text("1_0", exact=True).last.click()
     expect(page.locator("#transcript .ending")).to_contain_text("m from the goal")
     expect(page.locator("#transcript blockquote")).to_have_text(episode.instruction)
+    expect(page.locator(".stage")).to_be_in_viewport(ratio=1)
     expect(page.locator(".stage")).to_have_attribute("data-note", re.compile("holds no images"))
     assert trace(page, "goal")["x"] == [building.positions[episode.goals[0]][0]]
     expect(page.locator(".stage .layer")).to_have_count(1)

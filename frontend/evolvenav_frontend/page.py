@@ -72,7 +72,6 @@ def _build(api: Api) -> gr.Blocks:
         for example in examples:
             screen.on([example.click], actions.follow, example, heading, js=WITH_HEADING)
         screen.on([browser.table.select], actions.run_episode, browser.split)
-        browser.table.select(None, js="() => { scrollTo({top: 0, behavior: 'smooth'}) }", **PRIVATE)
 
         async def choices() -> Any:
             try:

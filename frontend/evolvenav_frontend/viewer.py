@@ -49,7 +49,7 @@ def cue(visit: Visit) -> Json:
     chosen = decision["action"]["path"][1:2] if decision else []
     path = f"{quote(building['id'], safe='')}/{quote(place['id'], safe='')}"
     return {
-        "number": visit.number,  # so that the view turns back even when the same cue is sent twice
+        "number": visit.number,  # of the visitor's request, so that Reset turns the view back even on the spot
         "place": path,
         "label": f"{building['name']} · {place['id'][:8]}",
         "panorama": f"viewer/panoramas/{path}" if building["has_panoramas"] else None,

@@ -4,6 +4,7 @@
   const degrees = (radians) => (radians * 180) / Math.PI;
   const wrap = (angle) => angle - 360 * Math.round(angle / 360);
   let shown = null; // { place, layer, viewer, spots }
+  let lastNumber = null;
 
   function add(parent, tag, className, text = "") {
     return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
@@ -64,6 +65,8 @@
 
   async function show(element, cue, trigger) {
     const stage = element.querySelector(".stage");
+    if (cue.walking && cue.number !== lastNumber) scrollTo({ top: 0 }); // a run may be started from far down the page
+    lastNumber = cue.number;
     if (shown?.place !== cue.place || !shown.layer.isConnected) await enter(stage, cue);
     const { viewer } = shown, yaw = viewer.getYaw();
     if (viewer.isLoaded()) {
