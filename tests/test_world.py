@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evolvenav_world.building import Building
 from evolvenav_world.errors import UserError
 from evolvenav_world.geometry import VIEW_ANGLES_RAD, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.landmarks import landmarks_in
 from evolvenav_world.walk import Walk
 from evolvenav_world.world import DEMO_ROOT, World
+from servers import CHECKOUT
 
 
 def test_heading_is_zero_along_y_and_grows_to_the_right():
@@ -94,3 +96,21 @@ def test_an_episode_cannot_take_the_place_of_another(root, tmp_path):
     file.write_text(json.dumps(2 * json.loads(file.read_text())))
     with pytest.raises(UserError, match="a second episode has the id '0_0'"):
         World(tmp_path).episodes("r2r", "val_unseen")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"heading_rad"', '"heading"', r"start\.heading: Extra"),
+        ('"viewpoint": "hall"', '"viewpoint": "Hall"', "the start, 'Hall', is no viewpoint"),
+        ('["hall"]', "[]", "kitchen does not list hall"),
+        ('"id": "kitchen"', '"id": "../kitchen"', r"viewpoints\[1\]\.id"),
+    ],
+)
+def test_the_documented_building_opens_and_a_slip_in_it_is_named(tmp_path, old, new, cause):
+    example = (CHECKOUT / "docs" / "data.md").read_text().split("```json")[-1].partition("```")[0]
+    (tmp_path / "building.json").write_text(example)
+    assert Building.from_folder(tmp_path).links["hall"]["kitchen"].distance_m == 2
+    (tmp_path / "building.json").write_text(example.replace(old, new))
+    with pytest.raises(UserError, match=cause):
+        Building.from_folder(tmp_path)

@@ -2,19 +2,23 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 Position = tuple[FiniteFloat, FiniteFloat, FiniteFloat]  # metres, z up
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]  # safe in a path and in a URL
 
 
-class Viewpoint(BaseModel):
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt key would otherwise mean its default
+
+
+class Viewpoint(Strict):
     id: Name
     position: Position
     neighbors: list[str]
 
 
-class Shape(BaseModel):
+class Shape(Strict):
     """One polygon of the floor plan. It is drawn on the map, and never shown to the agent."""
 
     kind: Literal["room", "wall", "window", "furniture", "stairs"]
@@ -23,12 +27,12 @@ class Shape(BaseModel):
     outline: list[tuple[float, float]]
 
 
-class Start(BaseModel):
+class Start(Strict):
     viewpoint: str
     heading_rad: FiniteFloat = 0.0
 
 
-class Layout(BaseModel):
+class Layout(Strict):
     format: Literal[1] = 1
     name: str
     viewpoints: list[Viewpoint] = Field(min_length=1)
