@@ -141,3 +141,10 @@ def test_labels_state_their_direction_and_wrong_ones_another(world):
             wrong = wrong_label(move, candidates, 2, rng)
             others = {other.direction for other in moves} - {move.direction}
             assert read_sentence(wrong)[1] in others if others else wrong is None
+
+
+def test_the_late_mix_takes_over_on_time(first_stage):
+    mixes = ["mix.houses=0", "late_mix.r2r=0", "late_mix.written=0", "late_mix.after_share=0.5", "iterations=4"]
+    sources = Sources(load_recipe("lite-stage1", [*first_stage, *mixes, "accumulate=2"]))
+    batches = [sources.batch(number, random.Random(0)) for number in range(8)]
+    assert [sum(b.id.startswith("house") for b, _ in batch) for batch in batches] == [0, 0, 0, 0, 4, 4, 4, 4]

@@ -29,12 +29,17 @@ class Mix(Settings):
     r2r: NonNegativeFloat = 1.0
     written: NonNegativeFloat = 0.0  # template instructions, in R2R's training buildings
     houses: NonNegativeFloat = 0.0  # template instructions, in generated houses
+    request_share: Share = 0.45  # of those, which name a room or a thing and no route
 
     @model_validator(mode="after")
     def has_a_source(self) -> Self:
         if not (self.r2r or self.written or self.houses):
             raise ValueError("at least one source needs a weight above 0")
         return self
+
+
+class LateMix(Mix):
+    after_share: Share  # of the run
 
 
 class Optimizer(Settings):
@@ -74,6 +79,7 @@ class Recipe(Settings):
     init: Path | None = None  # …or a checkpoint to go on from
     data: Path | None = None
     mix: Mix = Mix()
+    late_mix: LateMix | None = None
     houses: PositiveInt = 300
     held_out_buildings: NonNegativeInt = 0
     seed: int = Field(0, ge=0, lt=2**31)
@@ -94,9 +100,17 @@ class Recipe(Settings):
     def has_what_it_needs(self) -> Self:
         if (self.agent is None) == (self.init is None):
             raise ValueError("give either agent, for a new one, or init, a checkpoint to go on from")
-        if self.data is None and (self.mix.r2r or self.mix.written):
+        if self.data is None and any(mix.r2r or mix.written for mix in self.mixes):
             raise ValueError("it trains on R2R, so it needs data=DIR")
         return self
+
+    @property
+    def mixes(self) -> list[Mix]:
+        return [self.mix, self.late_mix] if self.late_mix else [self.mix]
+
+    def mix_at(self, iteration: int) -> Mix:
+        late = self.late_mix
+        return late if late and iteration >= late.after_share * self.iterations else self.mix
 
 
 def _parse(text: str, source: object) -> Any:

@@ -2,9 +2,9 @@
 
 import random
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
-from evolvenav_training.recipe import Recipe
+from evolvenav_training.recipe import Mix, Recipe
 from evolvenav_training.rollouts import Task
 from evolvenav_training.tag_noise import as_tagged
 from evolvenav_world.building import Building
@@ -42,21 +42,22 @@ class Sources:
         self._scans = [scan for scan in scans if scan not in held_out]
         self._human = [task for task in tasks if task[0].id not in held_out]
         self.held_out = [task for task in tasks if task[0].id in held_out]
-        if recipe.data and recipe.mix.written:
+        if recipe.data and any(mix.written for mix in recipe.mixes):
             self._rooms = read_json(recipe.data / "train_room_labels.json", dict[str, dict[str, str]])
 
     def captions(self) -> Iterator[str]:
-        houses = [self._house(number)[0] for number in range(min(10, self._recipe.houses)) if self._recipe.mix.houses]
+        count = min(10, self._recipe.houses) if any(mix.houses for mix in self._recipe.mixes) else 0
+        houses = [self._house(number)[0] for number in range(count)]
         for building in [*map(self._world.building, self._scans), *houses]:
             for viewpoint in building.positions:
                 yield from (caption for slot in building.captions(viewpoint) for caption in slot)
 
     def batch(self, number: int, rng: random.Random) -> list[Task]:
-        mix, size = self._recipe.mix, self._recipe.batch_episodes
+        mix, size = self._recipe.mix_at(number // self._recipe.accumulate), self._recipe.batch_episodes
         human_per_batch = size * mix.r2r / (mix.r2r + mix.written + mix.houses)
         indices = range(int(number * human_per_batch), int((number + 1) * human_per_batch))
         tasks = [self._epoch(index // len(self._human))[index % len(self._human)] for index in indices]
-        writers: list[Callable[[random.Random], Task | None]] = [self._written, self._in_house]
+        writers: list[Callable[[random.Random], Task | None]] = [self._written, partial(self._in_house, mix)]
         while len(tasks) < size:
             if task := rng.choices(writers, (mix.written, mix.houses))[0](rng):
                 tasks.append(task)
@@ -75,8 +76,8 @@ class Sources:
             self._writers[building.id] = Writer(building, rooms, {})
         return _write(building, self._writers[building.id], rng, request_share=0.15, request_moves=4)
 
-    def _in_house(self, rng: random.Random) -> Task | None:
-        return _write(*self._house(rng.randrange(self._recipe.houses)), rng, request_share=0.45, request_moves=12)
+    def _in_house(self, mix: Mix, rng: random.Random) -> Task | None:
+        return _write(*self._house(rng.randrange(self._recipe.houses)), rng, mix.request_share, request_moves=12)
 
     def _generate_house(self, number: int) -> tuple[Building, Writer]:
         house = generate_house(seed := FIRST_HOUSE_SEED + number)

@@ -13,6 +13,8 @@ agent:
   vocabulary: template
   max_landmarks: 3
 mix: {r2r: 0.56, written: 0.22, houses: 0.22}
+# Bare requests are learnt slowly, and they are what visitors type.
+late_mix: {after_share: 0.5625, r2r: 0.38, written: 0.1, houses: 0.52, request_share: 0.7}
 held_out_buildings: 4
 iterations: 8000
 batch_episodes: 16
