@@ -9,9 +9,9 @@ import torch
 import yaml
 
 from evolvenav_model.checkpoint import load_checkpoint, read_manifest, read_tensors
-from evolvenav_model.template import STOP_SENTENCE, read_sentence
+from evolvenav_model.template import STOP_SENTENCE, move_sentence, read_sentence
 from evolvenav_training.labels import expert, reasoning_label, wrong_label
-from evolvenav_training.lessons import reasoning_lessons
+from evolvenav_training.lessons import fit_to_teach, reasoning_lessons
 from evolvenav_training.recipe import Reasoning, load_recipe
 from evolvenav_training.rollouts import Rollout, begin, imitate
 from evolvenav_training.sources import Sources
@@ -57,6 +57,7 @@ def test_stage_1_learns_by_imitation_and_dagger(stage1):
 
 def test_stage_2_adapts_it_with_lora_its_own_labels_and_reflection(cli, small, stage1, tmp_path):
     stage2 = ["iterations=8", "optimizer.learning_rate=0.001", "reasoning.step_share=0.6", "reflection.step_share=0.5"]
+    stage2 += ["reasoning.self_enriched_share=1"]
     status, out, err = cli("train", "lite-stage2", *small, *stage2, f"init={stage1}", f"out={tmp_path}")
     checkpoint = tmp_path / "checkpoint"
     assert (status, out) == (0, f"{checkpoint}\n")
@@ -108,7 +109,14 @@ def test_held_out_and_shipped_buildings_are_never_trained_on(first_stage):
     assert trained == {"ash", "birch", "cedar", "house1000", "house1001"} - {held_out}
 
 
-def test_the_agents_own_text_is_a_label_only_where_its_action_is_right(shipped, world):
+def test_text_that_is_empty_rambles_or_repeats_itself_is_no_label():
+    label = move_sentence(["couch"], "left")
+    texts = [move_sentence(["rug", "lamp"], "left"), "", 2 * label, move_sentence(["rug", "rug"], "left")]
+    assert [fit_to_teach(text, label) for text in texts] == [True, False, False, False]
+
+
+def test_the_agents_own_text_is_a_label_only_where_its_action_is_right(shipped, world, monkeypatch):
+    monkeypatch.setattr("evolvenav_training.lessons.fit_to_teach", lambda own, label: bool(own))
     tasks = [(world.building("alder"), world.episode("demo", "val_unseen", f"alder_{n}")) for n in range(2)]
     recipe, rng = Reasoning(step_share=1, self_enriched_share=1), random.Random(0)
     rollouts = imitate(shipped, tasks, 1)

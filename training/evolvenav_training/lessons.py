@@ -8,7 +8,7 @@ from evolvenav_model.agent import Agent
 from evolvenav_model.context import Context
 from evolvenav_model.pilot import decide, most_likely, reason
 from evolvenav_model.segments import Segment
-from evolvenav_model.template import VERDICTS
+from evolvenav_model.template import VERDICTS, read_sentence
 from evolvenav_training.labels import reasoning_label, wrong_label
 from evolvenav_training.recipe import Reasoning
 from evolvenav_training.rollouts import Rollout
@@ -43,13 +43,17 @@ def reasoning_lessons(agent: Agent, rollouts: Sequence[Rollout], recipe: Reasoni
     lessons = []
     for row, step in enumerate(steps):
         label, own = step.label(agent), own_texts.get(row, "")
-        enriched = 5 < len(own) < 2 * len(label)
+        enriched = fit_to_teach(own, label) and agent.can_write(agent.text.encode(own))
         words = agent.text.encode(own if enriched else label)
-        if enriched and not agent.can_write(words):
-            enriched, words = False, agent.text.encode(label)
         segment = step.rollout.prompt.reasoning(step.number, step.rollout.targets[step.number], words)
         lessons.append(Lesson(step.rollout, segment, [*words, agent.text.end], enriched))
     return lessons
+
+
+def fit_to_teach(own: str, label: str) -> bool:
+    """A small model sometimes names a landmark twice, and would do so more if it were taught its own slips."""
+    landmarks, _ = read_sentence(own)
+    return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks)
 
 
 def _own_reasoning(agent: Agent, steps: Sequence[Step]) -> list[str]:

@@ -4,13 +4,13 @@ init: runs/lite-stage1/checkpoint
 mix: {r2r: 0.38, written: 0.1, houses: 0.52, request_share: 0.7}
 held_out_buildings: 4
 seed: 1
-iterations: 600
+iterations: 1200
 batch_episodes: 16
 accumulate: 1
-lora: {rank: 32, alpha: 64, dropout: 0}
-optimizer: {learning_rate: 1.5e-4, new_layer_factor: 0.3, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
+lora: {rank: 64, alpha: 128, dropout: 0}
+optimizer: {learning_rate: 2.0e-4, new_layer_factor: 0.5, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
 dagger: {share: 0.3}
-reasoning: {step_share: 0.12, self_enriched_share: 0.5}
-reflection: {step_share: 0.05}
-validate_every: 200
+reasoning: {weight: 3, step_share: 0.25, self_enriched_share: 0.2}
+reflection: {step_share: 0.04}
+validate_every: 300
 save_every: 100
