@@ -134,6 +134,7 @@ def test_a_run_that_never_stops_says_that_it_ran_out_of_steps(client):
         (TYPED | {"instruction": " \n"}, 422, "the instruction is empty"),
         (TYPED | {"instruction": "go " * 2000}, 422, "the limit is 4,000"),
         (TYPED | {"instruction": "a\ud800"}, 422, "instruction"),
+        (TYPED | {"instruction": "🙂" * 4000}, 422, "tokens, and the limit is 2,000"),
         (TYPED | {"heading": math.nan}, 422, "heading"),
         (TYPED | {"choose": "v20"}, 422, "from v01 to v20 is no edge"),
         (TYPED | {"step": 3}, 409, "the next step is 0"),
@@ -151,6 +152,16 @@ def test_a_mistake_is_named(client, headers, request_, status, cause):
     )
     assert response.status_code == status
     assert cause in response.json()["detail"]
+
+
+def test_a_body_that_is_sent_as_a_form_is_told_so(client):
+    assert "Content-Type: application/json" in client.post("/step", data=TYPED).json()["detail"]
+
+
+@pytest.mark.parametrize("heading", [-7.0, 100.0, 1.7e308])
+def test_any_heading_means_its_place_on_the_circle(client, heading):
+    answers = [step(client, **TYPED | {"heading": value}) for value in (heading, heading % math.tau)]
+    assert story(answers[:1]) == story(answers[1:])
 
 
 def test_a_refused_move_loses_nothing(client):

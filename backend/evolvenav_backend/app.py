@@ -34,6 +34,8 @@ def create_app(stepper: Stepper, checkpoint_name: str) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def refuse_malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+        if isinstance(error.body, bytes):
+            return _refusal(422, "the body must be JSON, sent with Content-Type: application/json")
         return _refusal(422, first_problem(error.errors()))
 
     return app

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.segments import NO_WORD, Role, Scene, Segment
 from evolvenav_model.text import Text
+from evolvenav_world.errors import UserError
 from evolvenav_world.walk import Candidate, Walk
+
+MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention costs their number squared
 
 
 class Wording(NamedTuple):
@@ -45,6 +48,8 @@ class Prompt:
         self._wording = WORDINGS[config.prompt]
         instruction = " ".join(walk.instruction.lower().split()) if self._compact else walk.instruction
         words = text.encode(self._wording.instruction.format(f" {instruction}"))
+        if len(words) > MAX_INSTRUCTION_TOKENS:
+            raise UserError(f"the instruction makes {len(words):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}")
         self._trunk = [Segment(None, [text.start, *words], mutual=self._compact)]
         self._decisions: dict[int, Segment] = {}
 

@@ -78,7 +78,7 @@ class Walk:
         if not math.isfinite(heading_rad):
             raise UserError(f"the heading is {heading_rad}, and a number of radians is needed")
         self.path = [building.require(start)]
-        self.heading_rad = self._start_heading_rad = heading_rad
+        self.heading_rad = self._start_heading_rad = math.fmod(heading_rad, math.tau)
         self.offered: list[list[Candidate]] = []  # at each step, stop first
         self.chosen: list[Candidate] = []
         self._building = building
