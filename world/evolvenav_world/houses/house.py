@@ -54,7 +54,7 @@ class House:
 
     def sightings(self, viewpoint: str) -> list[Sighting]:
         """The things that are visible from a viewpoint, nearest first."""
-        return self._scenery.sightings(self._points[viewpoint])
+        return self._sightings[viewpoint]
 
     def room_ahead(self, viewpoint: str, heading_rad: float) -> str:
         """The label of the room in which a level ray meets its first wall."""
@@ -63,6 +63,10 @@ class House:
     @cached_property
     def _points(self) -> dict[str, np.ndarray]:
         return {viewpoint.id: np.array(viewpoint.position[:2]) for viewpoint in self.viewpoints}
+
+    @cached_property
+    def _sightings(self) -> dict[str, list[Sighting]]:
+        return {viewpoint: self._scenery.sightings(point) for viewpoint, point in self._points.items()}
 
     @cached_property
     def _scenery(self) -> Scenery:
