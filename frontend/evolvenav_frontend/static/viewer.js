@@ -5,13 +5,14 @@
   const wrap = (angle) => angle - 360 * Math.round(angle / 360);
   let shown = null; // { place, layer, viewer, spots }
   let lastNumber = null;
+  let backdrop = null;
 
   function add(parent, tag, className, text = "") {
     return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
   }
 
   // A horizon and a grid, so that turning can be felt where there is no photograph.
-  function backdrop() {
+  function drawBackdrop() {
     const canvas = Object.assign(document.createElement("canvas"), { width: 2048, height: 1024 });
     const pen = canvas.getContext("2d");
     for (const [colour, top] of [["#1e293b", 0], ["#0f172a", 512]]) {
@@ -46,7 +47,7 @@
   async function enter(stage, cue) {
     const last = shown, layer = add(stage, "div", "layer");
     const viewer = pannellum.viewer(layer, {
-      panorama: cue.panorama ?? backdrop(),
+      panorama: cue.panorama ?? (backdrop ??= drawBackdrop()),
       yaw: wrap(degrees(cue.heading)),
       pitch: PITCH,
       hfov: FIELD_OF_VIEW,
