@@ -11,6 +11,7 @@ from evolvenav_world.captions import write_captions
 from evolvenav_world.episodes import write_episodes
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.progress import console
+from evolvenav_world.world import building_folders
 
 Root = Annotated[Path, Option("--data", metavar="DIR", help="The data root, whose buildings/ is written to.")]
 
@@ -38,7 +39,7 @@ def houses(
 
 def features(data: Root) -> None:
     """Read words from the panoramas of each building that has no captions.json yet."""
-    folders = [file.parent for file in sorted(data.glob("buildings/*/building.json"))]
+    folders = building_folders(data)
     if not folders:
         raise NotFoundError(f"there is no building in {data / 'buildings'}")
     waiting = {folder: Building.from_folder(folder) for folder in folders if not (folder / "captions.json").exists()}

@@ -18,7 +18,7 @@ class World:
 
     def __init__(self, root: Path | None = None):
         self.root = root
-        self._sources = _building_folders(DEMO_ROOT)
+        self._sources = _folder_sources(DEMO_ROOT)
         self._files: dict[tuple[Dataset, str], list[Path]] = {("demo", "val_unseen"): _episode_files(DEMO_ROOT)}
         self._buildings: dict[str, Building] = {}
         self._episodes: dict[tuple[Dataset, str], dict[str, Episode]] = {}
@@ -28,7 +28,7 @@ class World:
     def _add_root(self, root: Path) -> None:
         if not root.is_dir():
             raise NotFoundError(f"the data root {root} is not a folder")
-        found = _building_folders(root) | {scan: partial(load_scan, root, scan) for scan in scan_ids(root)}
+        found = _folder_sources(root) | {scan: partial(load_scan, root, scan) for scan in scan_ids(root)}
         if not found:
             raise NotFoundError(f"the data root {root} holds no building in connectivity/ or buildings/")
         if taken := found.keys() & self._sources.keys():
@@ -87,9 +87,12 @@ def _read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
     return episodes
 
 
-def _building_folders(root: Path) -> dict[str, Callable[[], Building]]:
-    files = sorted(root.glob("buildings/*/building.json"))
-    return {file.parent.name: partial(Building.from_folder, file.parent) for file in files}
+def building_folders(root: Path) -> list[Path]:
+    return [file.parent for file in sorted(root.glob("buildings/*/building.json"))]
+
+
+def _folder_sources(root: Path) -> dict[str, Callable[[], Building]]:
+    return {folder.name: partial(Building.from_folder, folder) for folder in building_folders(root)}
 
 
 def _episode_files(root: Path) -> list[Path]:
