@@ -77,10 +77,8 @@ def _save(path: Path, parts: list[Part]) -> None:
         arrays[f"mesh{index}"] = np.concatenate([part.corners, part.normals, part.uvs], axis=2, dtype=np.float32)
         if part.finish.texture is not None:
             arrays[f"texture{index}"] = part.finish.texture
-    content = BytesIO()
-    np.savez(content, **arrays)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content.getvalue())
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def _load(path: Path) -> list[Part]:
