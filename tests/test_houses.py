@@ -5,21 +5,22 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from evolvenav_world.geometry import bearing, direction_of
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.catalogue import Model
-from evolvenav_world.houses.geometry import CEILING_M, Box, Side
+from evolvenav_world.houses.geometry import CAMERA_M, CEILING_M, STOREY_M, Box, Side
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
 from evolvenav_world.layout import Layout, Viewpoint
 
 
-@pytest.fixture(scope="module", params=[*range(10), -1, 10**30])
+@pytest.fixture(scope="module", params=[(seed, storeys) for seed in (*range(8), -1, 10**30) for storeys in (1, 2)])
 def house(request):
-    return generate_house(request.param)
+    return generate_house(*request.param)
 
 
 def edges(house):
-    position = {viewpoint.id: np.array(viewpoint.position[:2]) for viewpoint in house.viewpoints}
+    position = {viewpoint.id: np.array(viewpoint.position) for viewpoint in house.viewpoints}
     return [(position[here.id], position[there]) for here in house.viewpoints for there in here.neighbors]
 
 
@@ -29,51 +30,72 @@ def overlap(first, second):
 
 def test_a_seed_gives_one_house_and_another_seed_another():
     assert generate_house(7) == generate_house(7)
-    assert generate_house(7).storey.rooms != generate_house(8).storey.rooms
+    assert generate_house(7).storeys[0].rooms != generate_house(8).storeys[0].rooms
 
 
 def test_layout_survives_json(house):
     layout = house.layout("Test")
     assert Layout.model_validate_json(layout.model_dump_json()) == layout
-    assert {shape.kind for shape in layout.plan} == {"room", "wall", "window", "furniture"}
+    kinds = {"room", "wall", "window", "furniture"} | ({"stairs"} if len(house.storeys) > 1 else set())
+    assert {(shape.kind, shape.floor_m) for shape in layout.plan} == {
+        (k, s.floor_m) for k in kinds for s in house.storeys
+    }
 
 
 def test_viewpoints_are_connected_and_about_two_metres_apart(house):
     assert nx.is_connected(nx.Graph({here.id: here.neighbors for here in house.viewpoints}))
-    assert 20 <= len(house.viewpoints) <= 30
+    assert 20 <= len(house.viewpoints) <= 42
     assert 1.6 < np.mean([math.dist(*edge) for edge in edges(house)]) < 2.5
 
 
 def test_every_room_has_a_viewpoint_and_the_home_is_complete(house):
-    for room in house.storey.rooms:
-        assert any(room.box.contains(*viewpoint.position[:2]) for viewpoint in house.viewpoints)
+    for storey in house.storeys:
+        points = [(x, y) for x, y, z in (v.position for v in house.viewpoints) if z == storey.floor_m + CAMERA_M]
+        assert all(any(room.box.contains(*point) for point in points) for room in storey.rooms)
     assert {"hallway", "living room", "dining room", "kitchen", "bedroom", "bathroom"} <= {
         *house.room_labels().values()
     }
-    assert {"sofa", "bed", "toilet", "refrigerator", "stove"} <= {piece.model.word for piece in house.storey.pieces}
+    assert {"sofa", "bed", "toilet", "refrigerator", "stove"} <= {p.model.word for s in house.storeys for p in s.pieces}
 
 
 def test_no_edge_crosses_a_wall_or_furniture(house):
     points = np.concatenate([np.linspace(*edge, 100) for edge in edges(house)])
     for shape in house.layout("Test").plan:
-        if shape.kind != "room":
-            inside = (points > np.min(shape.outline, axis=0)) & (points < np.max(shape.outline, axis=0))
-            assert not inside.all(axis=1).any(), shape
+        # Only the stairs' own edges, which are not level, may cross the stairs.
+        height_m = 1e-6 if shape.kind == "stairs" else STOREY_M / 2
+        level = points[np.abs(points[:, 2] - CAMERA_M - shape.floor_m) < height_m, :2]
+        inside = (level > np.min(shape.outline, axis=0)) & (level < np.max(shape.outline, axis=0))
+        assert shape.kind == "room" or not inside.all(axis=1).any(), shape
+
+
+def test_the_stairs_are_the_only_way_up_and_upper_rooms_stand_on_lower_ones(house):
+    climbs = [(here, there) for here, there in edges(house) if there[2] > here[2]]
+    assert len(climbs) == 3 * (len(house.storeys) - 1)
+    ground = house.storeys[0]
+    for here, there in climbs:
+        assert direction_of(0.0, bearing(here, there)[1]) == "above"
+        assert ground.flight.well.contains(*(here + there)[:2] / 2)
+    for room in house.storeys[-1].rooms:
+        corners = [*room.box.grown(-0.1).outline(), room.box.centre]
+        assert all(any(below.box.contains(*corner) for below in ground.rooms) for corner in corners)
 
 
 def test_nothing_overlaps(house):
-    furniture = [piece.box for piece in house.storey.pieces if not piece.is_rug]
-    for boxes in (furniture, [room.box for room in house.storey.rooms]):
-        assert not [pair for pair in combinations(boxes, 2) if overlap(*pair)]
-    assert not [box for box in furniture for wall in house.storey.walls if overlap(box, wall)]
+    for storey in house.storeys:
+        furniture = [piece.box for piece in storey.pieces if not piece.is_rug]
+        for boxes in (furniture + storey.wells, [room.box for room in storey.rooms]):
+            assert not [pair for pair in combinations(boxes, 2) if overlap(*pair)]
+        assert not [box for box in furniture for wall in storey.walls if overlap(box, wall)]
+        assert not [well for well in storey.wells for opening in storey.openings if overlap(well, opening.box)]
 
 
 def test_nothing_floats(house):
-    boxes = [piece.box for piece in house.storey.pieces]
-    for box in boxes:
-        rests = box.z0 == 0 or any(base.z1 == box.z0 and base.contains(*box.centre) for base in boxes)
-        on_wall = any(overlap(box.grown(0.005), wall) for wall in house.storey.walls)
-        assert rests or on_wall or box.z1 == pytest.approx(CEILING_M)
+    for storey in house.storeys:
+        boxes = [piece.box for piece in storey.pieces]
+        for box in boxes:
+            rests = box.z0 == 0 or any(base.z1 == box.z0 and base.contains(*box.centre) for base in boxes)
+            on_wall = any(overlap(box.grown(0.005), wall) for wall in storey.walls)
+            assert rests or on_wall or box.z1 == pytest.approx(CEILING_M)
 
 
 def test_something_is_in_sight_everywhere(house):
@@ -91,7 +113,7 @@ def two_rooms():
     rooms = [Room("hallway", Box(0, 0, 0, 4, 6, CEILING_M)), Room("bedroom", Box(4, 0, 0, 8, 6, CEILING_M))]
     doorway = Opening("doorway", Side(1, 4, -1, 1.5, 2.5), 0.0, 2.1)
     pieces = [cube("bed", 6, 2), cube("desk", 5, 5), cube("wardrobe", 2, 4, 2.0), cube("basket", 2, 5)]
-    return House(0, Storey(rooms, [doorway], pieces), [Viewpoint(id="v01", position=(2, 2, 1.5), neighbors=[])])
+    return House(0, [Storey(rooms, [doorway], pieces)], [Viewpoint(id="v01", position=(2, 2, 1.5), neighbors=[])])
 
 
 def test_walls_and_wardrobes_hide_things_and_doorways_do_not(two_rooms):

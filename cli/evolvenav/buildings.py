@@ -20,6 +20,7 @@ def houses(
     data: Root,
     name: Annotated[str, Option(metavar="ID", help="The new building's id.")],
     seed: int = 0,
+    storeys: Annotated[int, Option(min=1, max=2)] = 1,
     width: Annotated[int, Option(min=64, max=8192, help="Of a panorama, in pixels.")] = 2048,
     episodes: Annotated[int, Option(min=1, max=10_000)] = 100,
 ) -> None:
@@ -30,7 +31,7 @@ def houses(
     from evolvenav_world.houses.render import render_house
     from evolvenav_world.synthetic import demo_episodes
 
-    house, folder = generate_house(seed), data / "buildings" / name
+    house, folder = generate_house(seed, storeys), data / "buildings" / name
     render_house(house, folder, f"{name.title()} House", width)
     if not (folder / "episodes.json").exists():
         write_episodes(folder / "episodes.json", demo_episodes(house, name, episodes))

@@ -9,6 +9,7 @@ import numpy as np
 from evolvenav_world.houses.geometry import HALF_WALL_M, Box, Side, collide, stack
 from evolvenav_world.houses.groups import Designer, Group
 from evolvenav_world.houses.interiors import INTERIORS
+from evolvenav_world.houses.stairs import Flight
 from evolvenav_world.houses.storey import Opening, Piece, Room, UnfitError
 
 STEP_M = 0.1
@@ -18,8 +19,11 @@ CURTAIN_WIDTH_M = 0.42
 WALL_PER_PAINTING_M = 6.0
 
 
-def furnish(room: Room, openings: list[Opening], rng: Random) -> list[Piece]:
+def furnish(room: Room, openings: list[Opening], flight: Flight | None, rng: Random) -> list[Piece]:
     designer, space = Designer(rng), _Space(room, openings, rng)
+    if flight and room.box.contains(*flight.well.centre):
+        space.reserved.append(flight.with_landings)
+        space.rugs.append(flight.well.grown(0.15))
     paintings = int(sum(side.length_m for side in room.box.sides()) / WALL_PER_PAINTING_M)
     for group in INTERIORS[room.label](designer) + [designer.on_wall("painting") for _ in range(paintings)]:
         space.add(group)

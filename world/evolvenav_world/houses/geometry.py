@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 CEILING_M = 2.7
+STOREY_M = 3.0  # from floor to floor
 HALF_WALL_M = 0.06
 CAMERA_M = 1.5
 
@@ -27,6 +28,18 @@ class Box(NamedTuple):
     def grown(self, margin_m: float) -> "Box":
         """The box, wider by this margin on its four sides."""
         return Box(self.x0 - margin_m, self.y0 - margin_m, self.z0, self.x1 + margin_m, self.y1 + margin_m, self.z1)
+
+    def raised(self, height_m: float) -> "Box":
+        return self._replace(z0=self.z0 + height_m, z1=self.z1 + height_m)
+
+    def around(self, hole: "Box") -> list["Box"]:
+        """What is left of the box when a shaft is cut through it."""
+        x0, y0, x1, y1 = max(self.x0, hole.x0), max(self.y0, hole.y0), min(self.x1, hole.x1), min(self.y1, hole.y1)
+        if x0 >= x1 or y0 >= y1:
+            return [self]
+        strips = [self._replace(x1=x0), self._replace(x0=x1)]
+        strips += [self._replace(x0=x0, x1=x1, y1=y0), self._replace(x0=x0, x1=x1, y0=y1)]
+        return [strip for strip in strips if strip.x0 < strip.x1 and strip.y0 < strip.y1]
 
     def contains(self, x: float, y: float) -> bool:
         return self.x0 <= x <= self.x1 and self.y0 <= y <= self.y1

@@ -8,8 +8,9 @@ from random import Random
 import numpy as np
 
 from evolvenav_world.geometry import bearing, wrap
-from evolvenav_world.houses.floorplan import grow_rooms
+from evolvenav_world.houses.floorplan import Plan, grow_bungalow, grow_two_storeys
 from evolvenav_world.houses.furnishing import furnish
+from evolvenav_world.houses.geometry import CAMERA_M, STOREY_M
 from evolvenav_world.houses.openings import cut_openings
 from evolvenav_world.houses.sight import Scenery, Sighting
 from evolvenav_world.houses.storey import Storey, UnfitError
@@ -20,17 +21,11 @@ from evolvenav_world.layout import Layout, Shape, Start, Viewpoint
 @dataclass(frozen=True)
 class House:
     seed: int
-    storey: Storey
+    storeys: list[Storey]  # from the ground up
     viewpoints: list[Viewpoint]
 
     def layout(self, name: str) -> Layout:
-        storey = self.storey
-        windows = [opening for opening in storey.openings if opening.kind == "window"]
-        standing = [piece for piece in storey.pieces if piece.z == 0 and not piece.is_rug]
-        plan = [Shape(kind="room", label=room.label, outline=room.box.outline()) for room in storey.rooms]
-        plan += [Shape(kind="wall", outline=wall.outline()) for wall in storey.walls]
-        plan += [Shape(kind="window", outline=window.box.outline()) for window in windows]
-        plan += [Shape(kind="furniture", label=piece.model.word, outline=piece.box.outline()) for piece in standing]
+        plan = [shape for storey in self.storeys for shape in _shapes(storey)]
         return Layout(name=name, viewpoints=self.viewpoints, plan=plan, start=self._best_view())
 
     def _best_view(self) -> Start:
@@ -50,37 +45,57 @@ class House:
         return max(starts, key=fullness)
 
     def room_labels(self) -> dict[str, str]:
-        return {viewpoint: self.storey.room_at(*point).label for viewpoint, point in self._points.items()}
+        return {id: scenery.storey.room_at(*point).label for id, (scenery, point) in self._places.items()}
 
     def sightings(self, viewpoint: str) -> list[Sighting]:
-        """The things that are visible from a viewpoint, nearest first."""
+        """The things that are visible from a viewpoint, on the nearest storey, nearest first."""
         return self._sightings[viewpoint]
 
     def room_ahead(self, viewpoint: str, heading_rad: float) -> str:
         """The label of the room in which a level ray meets its first wall."""
-        return self._scenery.room_ahead(self._points[viewpoint], heading_rad)
+        scenery, point = self._places[viewpoint]
+        return scenery.room_ahead(point, heading_rad)
 
     @cached_property
-    def _points(self) -> dict[str, np.ndarray]:
-        return {viewpoint.id: np.array(viewpoint.position[:2]) for viewpoint in self.viewpoints}
+    def _places(self) -> dict[str, tuple[Scenery, np.ndarray]]:
+        sceneries = [Scenery(storey) for storey in self.storeys]
+        return {
+            viewpoint.id: (
+                sceneries[round((viewpoint.position[2] - CAMERA_M) / STOREY_M)],
+                np.array(viewpoint.position[:2]),
+            )
+            for viewpoint in self.viewpoints
+        }
 
     @cached_property
     def _sightings(self) -> dict[str, list[Sighting]]:
-        return {viewpoint: self._scenery.sightings(point) for viewpoint, point in self._points.items()}
-
-    @cached_property
-    def _scenery(self) -> Scenery:
-        return Scenery(self.storey)
+        return {viewpoint: scenery.sightings(point) for viewpoint, (scenery, point) in self._places.items()}
 
 
-def generate_house(seed: int) -> House:
+def _shapes(storey: Storey) -> list[Shape]:
+    boxes = [("room", room.label, room.box) for room in storey.rooms]
+    boxes += [("wall", "", wall) for wall in storey.walls]
+    boxes += [("window", "", opening.box) for opening in storey.openings if opening.kind == "window"]
+    boxes += [("furniture", p.model.word, p.box) for p in storey.pieces if p.z == 0 and not p.is_rug]
+    boxes += [("stairs", "", well) for well in storey.wells]
+    return [
+        Shape.model_validate({"kind": kind, "label": label, "floor_m": storey.floor_m, "outline": box.outline()})
+        for kind, label, box in boxes
+    ]
+
+
+def _fit_out(plan: Plan, floor_m: float, rng: Random) -> Storey:
+    openings = cut_openings(plan, floor_m == 0, rng)
+    kitchen_first = sorted(plan.rooms, key=lambda room: room.label != "kitchen")  # the likeliest not to fit
+    pieces = [piece for room in kitchen_first for piece in furnish(room, openings, plan.flight, rng)]
+    return Storey(plan.rooms, openings, pieces, plan.flight, floor_m)
+
+
+def generate_house(seed: int, storeys: int = 1) -> House:
     """The same seed always gives the same house."""
     rng = Random(f"house {seed}")
     while True:
         with suppress(UnfitError):
-            rooms, links = grow_rooms(rng)
-            openings = cut_openings(rooms, links, rng)
-            kitchen_first = sorted(rooms, key=lambda room: room.label != "kitchen")  # the likeliest not to fit
-            pieces = [piece for room in kitchen_first for piece in furnish(room, openings, rng)]
-            storey = Storey(rooms, openings, pieces)
-            return House(seed, storey, place_viewpoints(storey))
+            plans = [grow_bungalow(rng)] if storeys == 1 else grow_two_storeys(rng)
+            fitted = [_fit_out(plan, level * STOREY_M, rng) for level, plan in enumerate(plans)]
+            return House(seed, fitted, place_viewpoints(fitted))

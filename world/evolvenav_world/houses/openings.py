@@ -3,7 +3,7 @@
 from itertools import combinations
 from random import Random
 
-from evolvenav_world.houses.floorplan import OUTLOOK_M
+from evolvenav_world.houses.floorplan import OUTLOOK_M, Plan
 from evolvenav_world.houses.geometry import Side, collide, stack
 from evolvenav_world.houses.storey import Opening, Room, UnfitError
 
@@ -15,20 +15,21 @@ DOOR_TOP_M = 2.15
 WINDOW_TOP_M = 2.3
 
 
-def cut_openings(rooms: list[Room], links: list[tuple[Room, Room]], rng: Random) -> list[Opening]:
+def cut_openings(plan: Plan, on_the_ground: bool, rng: Random) -> list[Opening]:
     shortcuts = [
         pair
-        for pair in combinations((room for room in rooms if room.label in OPEN_PLAN), 2)
-        if pair not in links and rng.random() < 0.7
+        for pair in combinations((room for room in plan.rooms if room.label in OPEN_PLAN), 2)
+        if pair not in plan.links and rng.random() < 0.7
     ]
-    openings = [doorway for pair in links + shortcuts for doorway in _doorways(*pair, rng)]
-    openings.append(_front_door(rooms, rng))
-    return openings + [window for room in rooms for window in _windows(room, rooms, openings[-1], rng)]
+    doorways = [doorway for pair in plan.links + shortcuts for doorway in _doorways(*pair, plan, rng)]
+    doors = [_front_door(plan, rng)] if on_the_ground else []
+    return doorways + doors + [window for room in plan.rooms for window in _windows(room, plan, doors, rng)]
 
 
-def _doorways(first: Room, second: Room, rng: Random) -> list[Opening]:
+def _doorways(first: Room, second: Room, plan: Plan, rng: Random) -> list[Opening]:
     """One doorway if the rooms share enough wall: wide between living spaces, else narrow and near a corner."""
-    shared = [part for side in second.box.sides() for part in side.shared(first.box.sides()) if part.length_m >= 1.5]
+    walls = [part for side in first.box.sides() for part in plan.free(side)]
+    shared = [part for side in second.box.sides() for part in side.shared(walls) if part.length_m >= 1.5]
     if not shared:
         return []
     wall = shared[0]
@@ -40,25 +41,26 @@ def _doorways(first: Room, second: Room, rng: Random) -> list[Opening]:
     return [Opening("doorway", wall.around(middle_m, DOOR_WIDTH_M), 0.0, DOOR_TOP_M)]
 
 
-def _outer_walls(room: Room, rooms: list[Room]) -> list[Side]:
+def _outer_walls(room: Room, plan: Plan) -> list[Side]:
     """The stretches of a room's walls that look out on open ground, longest first."""
-    others = [other.box for other in rooms if other != room]
+    others = [other.box for other in plan.rooms if other != room]
     inner = [side for box in others for side in box.sides()]
-    parts = [part for side in room.box.sides() for part in side.without(inner) if part.length_m >= 2]
+    walls = [part for side in room.box.sides() for part in plan.free(side)]
+    parts = [part for wall in walls for part in wall.without(inner) if part.length_m >= 2]
     shut_in = collide(stack(part.longer(-0.5).box(0.0, -OUTLOOK_M) for part in parts), stack(others))
     return sorted((part for part, shut in zip(parts, shut_in, strict=True) if not shut), key=lambda p: -p.length_m)
 
 
-def _front_door(rooms: list[Room], rng: Random) -> Opening:
+def _front_door(plan: Plan, rng: Random) -> Opening:
     for label in ("entryway", "hallway", "living room"):
-        if walls := [wall for room in rooms if room.label == label for wall in _outer_walls(room, rooms)]:
+        if walls := [wall for room in plan.rooms if room.label == label for wall in _outer_walls(room, plan)]:
             wall = rng.choice(walls)
             return Opening("door", wall.around(wall.middle_m, DOOR_WIDTH_M), 0.0, DOOR_TOP_M)
     raise UnfitError
 
 
-def _windows(room: Room, rooms: list[Room], front_door: Opening, rng: Random) -> list[Opening]:
-    walls = [wall for wall in _outer_walls(room, rooms) if not wall.shared([front_door.side])]
+def _windows(room: Room, plan: Plan, doors: list[Opening], rng: Random) -> list[Opening]:
+    walls = [wall for wall in _outer_walls(room, plan) if not wall.shared(door.side for door in doors)]
     if not walls and room.label in NEED_DAYLIGHT:
         raise UnfitError
     rng.shuffle(walls)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evolvenav_world.houses.geometry import CAMERA_M, HALF_WALL_M, Box, crossings, stack
+from evolvenav_world.houses.geometry import CAMERA_M, HALF_WALL_M, STOREY_M, Box, crossings, stack
+from evolvenav_world.houses.stairs import RUN_M, WIDTH_M, Flight
 from evolvenav_world.houses.storey import Opening, Storey
 
 RAYS = 240
 LEAST_RAYS = 2  # anything narrower is too small to recognise
 SEE_THROUGH = {"doorway", "window", "plant", "flowers", "lamp", "light", "chair", "stool", "shower", "drying rack"}
+SEE_THROUGH |= {"stairs", "railing"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Scenery:
     def __init__(self, storey: Storey) -> None:
         things = [(piece.model.word, piece.box) for piece in storey.pieces]
         things += [(opening.kind, _face(opening)) for opening in storey.openings]
+        things += _stairs(storey.flight, storey.floor_m) if storey.flight else []
         self.storey = storey
         self.words = [word for word, _ in things]
         self.boxes = stack(box for _, box in things)
@@ -74,6 +77,16 @@ class Scenery:
         distance_m = math.dist(origin.tolist(), ((x0 + x1) / 2, (y0 + y1) / 2))
         elevation_rad = math.atan2((z0 + z1) / 2 - CAMERA_M, distance_m)
         return Sighting(self.words[thing], math.atan2(*toward), elevation_rad, distance_m, rays * math.tau / RAYS)
+
+
+def _stairs(flight: Flight, floor_m: float) -> list[tuple[str, Box]]:
+    """In thirds, since a flight is long and climbs."""
+    things = []
+    for third in range(3):
+        side, top_m = flight.stretch(third * RUN_M / 3, (third + 1) * RUN_M / 3), (third + 1) * STOREY_M / 3 - floor_m
+        things.append(("stairs", side.box(0.0, WIDTH_M, max(top_m - 1.5, -0.5), max(top_m, 0.5))))
+        things.append(("railing", side.box(WIDTH_M, WIDTH_M + 0.05, max(top_m - 0.5, 0.0), max(top_m, 0.0) + 0.9)))
+    return things
 
 
 def _face(opening: Opening) -> Box:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from evolvenav_world.houses.catalogue import Model
 from evolvenav_world.houses.geometry import HALF_WALL_M, Box, Side
+from evolvenav_world.houses.stairs import Flight
 
 
 class UnfitError(Exception):
@@ -55,9 +56,17 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Storey:
+    """Its heights count from its own floor."""
+
     rooms: list[Room]
     openings: list[Opening]
     pieces: list[Piece]
+    flight: Flight | None = None  # up from the ground floor, and down from the other
+    floor_m: float = 0.0
+
+    @property
+    def wells(self) -> list[Box]:
+        return [self.flight.well] if self.flight else []
 
     @cached_property
     def walls(self) -> list[Box]:

@@ -1,12 +1,13 @@
 """Spreads viewpoints over the free floor, each within a clear step of an earlier one, so the graph is connected."""
 
+import networkx as nx
 import numpy as np
 
-from evolvenav_world.houses.geometry import CAMERA_M, crossings, stack
+from evolvenav_world.houses.geometry import CAMERA_M, Box, crossings, stack
 from evolvenav_world.houses.storey import Storey, UnfitError
 from evolvenav_world.layout import Viewpoint
 
-COUNTS = range(20, 31)
+COUNTS = {1: range(20, 31), 2: range(28, 43)}  # by the number of storeys
 GRID_M = 0.25
 NEAREST_M, IDEAL_M, FARTHEST_M = 1.45, 2.0, 3.0
 STANDING_ROOM_M = 0.35  # between a viewpoint and furniture
@@ -14,19 +15,34 @@ WALL_DISTANCE_M = 0.6
 PASSING_ROOM_M = 0.1  # between an edge and anything
 
 
-def place_viewpoints(storey: Storey) -> list[Viewpoint]:
-    """The first viewpoint is the one inside the front door."""
-    furniture = [piece.box for piece in storey.pieces if not piece.is_rug]
-    obstacles = stack(box.grown(PASSING_ROOM_M) for box in storey.walls + furniture)
-    points = _spread(storey, obstacles)
+def place_viewpoints(storeys: list[Storey]) -> list[Viewpoint]:
+    """The first viewpoint is the one inside the front door, or else the one at the foot of the stairs."""
+    flight, graph = storeys[0].flight, nx.Graph()
+    stations = flight.stations() if flight else []
+    for storey in storeys:
+        first = stations[-1 if storey.floor_m else 0][:2] if stations else None
+        graph.update(_walk(storey, first))
+    nx.add_path(graph, stations)
+    if len(graph) not in COUNTS[len(storeys)]:
+        raise UnfitError
+    ids = {position: f"v{number:02}" for number, position in enumerate(graph, 1)}
+    return [
+        Viewpoint(id=ids[here], position=here, neighbors=sorted(map(ids.__getitem__, graph[here]))) for here in graph
+    ]
+
+
+def _walk(storey: Storey, first: tuple[float, float] | None) -> nx.Graph:
+    """One storey's graph, whose nodes are positions."""
+    obstacles = stack(box.grown(PASSING_ROOM_M) for box in storey.walls + _furniture(storey))
+    points = _spread(storey, obstacles, first)
     edges = np.array([_reachable(point, points, obstacles) for point in points])
     edges = edges & edges.T & ~np.eye(len(points), dtype=bool)
     _check(storey, points, edges)
-    ids = [f"v{number:02}" for number in range(1, len(points) + 1)]
-    return [
-        Viewpoint(id=name, position=(x, y, CAMERA_M), neighbors=[ids[index] for index in np.flatnonzero(row)])
-        for name, (x, y), row in zip(ids, points.tolist(), edges, strict=True)
-    ]
+    return nx.from_numpy_array(edges, nodelist=[(x, y, storey.floor_m + CAMERA_M) for x, y in points.tolist()])
+
+
+def _furniture(storey: Storey) -> list[Box]:
+    return [piece.box for piece in storey.pieces if not piece.is_rug] + storey.wells
 
 
 def _standing_places(storey: Storey) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +53,7 @@ def _standing_places(storey: Storey) -> tuple[np.ndarray, np.ndarray]:
         xs, ys = np.meshgrid(np.arange(box.x0, box.x1, GRID_M), np.arange(box.y0, box.y1, GRID_M))
         points = np.stack([xs.ravel(), ys.ravel()], axis=1)
         to_wall_m = np.minimum(points - box[:2], np.array(box[3:5]) - points).min(axis=1)
-        near = stack(piece.box for piece in storey.pieces if not piece.is_rug and box.contains(piece.x, piece.y))
+        near = stack(other for other in _furniture(storey) if box.contains(*other.centre))
         apart_m = np.maximum(near[:, :2] - points[:, None], points[:, None] - near[:, 3:5]).clip(0)
         to_furniture_m = np.linalg.norm(apart_m, axis=2).min(axis=1, initial=np.inf)
         free = (to_wall_m >= WALL_DISTANCE_M) & (to_furniture_m >= STANDING_ROOM_M)
@@ -50,10 +66,12 @@ def _standing_places(storey: Storey) -> tuple[np.ndarray, np.ndarray]:
     return points, 2 * np.concatenate(merits) + (1 - to_approach_m).clip(0)
 
 
-def _spread(storey: Storey, obstacles: np.ndarray) -> np.ndarray:
+def _spread(storey: Storey, obstacles: np.ndarray, first: tuple[float, float] | None) -> np.ndarray:
     places, merits = _standing_places(storey)
-    door = next(opening.side for opening in storey.openings if opening.kind == "door")
-    chosen = [places[np.argmin(np.linalg.norm(places - door.point(door.middle_m, 1.0), axis=1))]]
+    if first is None:
+        door = next(opening.side for opening in storey.openings if opening.kind == "door")
+        first = places[np.argmin(np.linalg.norm(places - door.point(door.middle_m, 1.0), axis=1))]
+    chosen = [np.array(first)]
     step_m = np.full(len(places), np.inf)  # to the nearest viewpoint that can be walked to
     rooms = stack(room.box for room in storey.rooms)
     owners = ((places[:, None] > rooms[:, :2]) & (places[:, None] < rooms[:, 3:5])).all(axis=2).argmax(axis=1)
@@ -80,7 +98,7 @@ def _reachable(origin: np.ndarray, points: np.ndarray, obstacles: np.ndarray) ->
 
 def _check(storey: Storey, points: np.ndarray, edges: np.ndarray) -> None:
     """Every room needs a viewpoint, and every doorway an edge."""
-    if len(points) not in COUNTS or len({storey.room_at(x, y) for x, y in points.tolist()}) < len(storey.rooms):
+    if len({storey.room_at(x, y) for x, y in points.tolist()}) < len(storey.rooms):
         raise UnfitError
     doorways = stack(opening.box for opening in storey.openings if opening.kind == "doorway")
     entries = [crossings(point, points[row] - point, doorways)[0] for point, row in zip(points, edges, strict=True)]

@@ -46,6 +46,7 @@ class Decor:
             r"Metal-Handles|Light-lamp": BRASS,
             r"red|orangeBody|pot": WHITE,
             r".*mirror": MIRROR,
+            r"Glass": replace(finish, colour=(0.72, 0.8, 0.8), opacity=min(finish.opacity, 0.2)),
             r"fire": replace(finish, glow=2.0),
             r"(?i:.*(chrome|steel|stainless|alumin|hood).*)": replace(finish, colour=(0.62, 0.62, 0.62), metal=0.7),
         }

@@ -25,6 +25,13 @@ def grounds(storey: Storey, rng: Generator) -> list[Part]:
         parts += [block(picket.box(0.0, 0.02, GROUND_M, 0.95), WHITE) for picket in pickets]
         parts += [block(side.box(-0.04, 0.0, rail_m, rail_m + 0.08), WHITE) for rail_m in (0.1, 0.65)]
         parts.append(block(side.longer(2.0).box(-2.0, -1.0, GROUND_M, 1.75), woods))
+    return parts
+
+
+def facade(storey: Storey) -> list[Part]:
+    """The outer walls, and the flat roofs that an upper window may look down on."""
+    roofs = [room.box.grown(-0.13) for room in storey.rooms if room.label != "hallway"]
+    parts = [block(roof._replace(z0=CEILING_M + 0.2, z1=CEILING_M + 0.26), Finish(linear("77726c"))) for roof in roofs]
     sides = [side for room in storey.rooms for side in room.box.sides()]
     for index, side in enumerate(sides):
         for outer in side._replace(inward=-side.inward).without(sides[:index] + sides[index + 1 :]):

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from evolvenav_world.houses.geometry import CEILING_M, HALF_WALL_M, Side
+from evolvenav_world.houses.geometry import CEILING_M, HALF_WALL_M, Box, Side
 from evolvenav_world.houses.render.decor import BULB, CEILING, WHITE, Decor
 from evolvenav_world.houses.render.parts import Finish, Part, block, turned
-from evolvenav_world.houses.storey import Opening, Piece, Room
+from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
 
 PANELLED = {"hallway", "entryway", "dining room"}
 TILED = {"bathroom", "laundry room"}
@@ -17,8 +17,11 @@ TRIM = [(0.0, 0.12, 0.016), (0.12, 0.135, 0.009), (2.6, 2.64, 0.015), (2.64, 2.6
 PANEL_RAILS = [(0.0, 0.95, 0.003), (0.86, 0.95, 0.012), (0.95, 0.975, 0.02)]  # bottom, top and thickness in metres
 
 
-def room_shell(room: Room, decor: Decor, openings: list[Opening], pieces: list[Piece]) -> list[Part]:
-    parts = [block(room.box._replace(z0=-0.2, z1=0.0), decor.floor), *_ceiling(room)]
+def room_shell(room: Room, decor: Decor, storey: Storey, pieces: list[Piece]) -> list[Part]:
+    openings, floor = storey.openings, room.box._replace(z0=-0.2, z1=0.0)
+    well = next((well for well in storey.wells if room.box.contains(*well.centre)), None)
+    parts = [block(strip, decor.floor) for strip in (floor.around(well) if well and storey.floor_m else [floor])]
+    parts += _ceiling(room, None if storey.floor_m else well)
     for side in room.box.sides():
         backed = [piece for piece in pieces if _backs_onto(piece, side)]
         featured = any(piece.model.kind in FEATURES for piece in backed)
@@ -60,7 +63,7 @@ def _panelling(side: Side, openings: list[Opening]) -> list[Part]:
     return parts + [block(stile.box(0.0, HALF_WALL_M + 0.012, 0.0, 0.86), WHITE) for stile in stiles]
 
 
-def _ceiling(room: Room) -> list[Part]:
+def _ceiling(room: Room, well: Box | None) -> list[Part]:
     """The slab, with a grid of downlights."""
     box = room.box
     lamp = [turned([(0.0, -0.004), (0.04, -0.004)], BULB), turned([(0.04, -0.006), (0.055, -0.006), (0.06, 0)], WHITE)]
@@ -68,5 +71,7 @@ def _ceiling(room: Room) -> list[Part]:
         np.linspace(low, high, 2 * max(1, round((high - low) / 2.2)) + 1)[1::2]
         for low, high in ((box.x0, box.x1), (box.y0, box.y1))
     )
-    slab = block(box.grown(0.1)._replace(z0=CEILING_M, z1=CEILING_M + 0.25), CEILING)
-    return [slab, *(part.moved(x, y, CEILING_M) for x in xs for y in ys for part in lamp)]
+    slab = box.grown(0.1)._replace(z0=CEILING_M, z1=CEILING_M + 0.25)
+    parts = [block(strip, CEILING) for strip in (slab.around(well) if well else [slab])]
+    spots = [(x, y) for x in xs for y in ys if not (well and well.grown(0.2).contains(x, y))]
+    return parts + [part.moved(x, y, CEILING_M) for x, y in spots for part in lamp]

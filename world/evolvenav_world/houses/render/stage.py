@@ -10,11 +10,12 @@ from evolvenav_world.houses.geometry import Box
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.render.decor import decorate
 from evolvenav_world.houses.render.furniture import piece_parts
-from evolvenav_world.houses.render.garden import grounds, planting
+from evolvenav_world.houses.render.garden import facade, grounds, planting
 from evolvenav_world.houses.render.joinery import fit_opening
 from evolvenav_world.houses.render.parts import Part
 from evolvenav_world.houses.render.shell import room_shell
-from evolvenav_world.houses.storey import Opening, Piece, Room
+from evolvenav_world.houses.render.staircase import staircase
+from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
 
 DAYLIGHT = np.array([0.97, 1.0, 1.05])
 FILL_LIGHT = np.array([1.0, 0.95, 0.88])
@@ -41,19 +42,25 @@ class Stage:
 
 
 def build_stage(house: House) -> Stage:
-    storey, rng = house.storey, np.random.default_rng(abs(house.seed))
-    schemes = decorate([room.label for room in storey.rooms], rng)
-    plants = planting(storey, rng)
-    parts = grounds(storey, rng) + [part for plant in plants for part in piece_parts(plant, schemes[0], rng)]
+    ground, rng = house.storeys[0], np.random.default_rng(abs(house.seed))
+    rooms = [(storey, room) for storey in house.storeys for room in storey.rooms]
+    schemes = decorate([room.label for _, room in rooms], rng)
+    plants = planting(ground, rng)
+    parts = grounds(ground, rng) + [part for plant in plants for part in piece_parts(plant, schemes[0], rng)]
+    parts += [part.moved(0, 0, storey.floor_m) for storey in house.storeys for part in facade(storey)]
+    parts += staircase(ground.flight, schemes[0]) if ground.flight else []
     lights = []
-    for room, decor in zip(storey.rooms, schemes, strict=True):
+    for (storey, room), decor in zip(rooms, schemes, strict=True):
         pieces = [piece for piece in storey.pieces if room.box.contains(piece.x, piece.y)]
         openings = [each for each in storey.openings if room.box.contains(*each.side.point(each.side.middle_m, 0.1))]
-        parts += room_shell(room, decor, storey.openings, pieces)
-        parts += [part for opening in openings for part in fit_opening(opening, decor)]
-        parts += [part for piece in pieces for part in piece_parts(piece, decor, rng)]
-        lights += _lights(room, [opening for opening in openings if opening.kind == "window"], pieces)
-    return Stage(parts, lights, _to_sun(house), {piece.model.source for piece in storey.pieces + plants} - {""})
+        inside = room_shell(room, decor, storey, pieces)
+        inside += [part for opening in openings for part in fit_opening(opening, decor)]
+        inside += [part for piece in pieces for part in piece_parts(piece, decor, rng)]
+        parts += [part.moved(0, 0, storey.floor_m) for part in inside]
+        for light in _lights(room, [opening for opening in openings if opening.kind == "window"], pieces):
+            lights.append(light._replace(box=light.box.raised(storey.floor_m), room=room.box.raised(storey.floor_m)))
+    furniture = [piece for storey in house.storeys for piece in storey.pieces]
+    return Stage(parts, lights, _to_sun(ground), {piece.model.source for piece in furniture + plants} - {""})
 
 
 def _lights(room: Room, windows: list[Opening], pieces: list[Piece]) -> list[Light]:
@@ -74,10 +81,10 @@ def _lights(room: Room, windows: list[Opening], pieces: list[Piece]) -> list[Lig
     return lights
 
 
-def _to_sun(house: House) -> tuple[float, float, float]:
+def _to_sun(ground: Storey) -> tuple[float, float, float]:
     """The sun slants in through a window of the living room."""
-    living = next(room.box for room in house.storey.rooms if room.label == "living room")
-    windows = (opening.side for opening in house.storey.openings if opening.kind == "window")
+    living = next(room.box for room in ground.rooms if room.label == "living room")
+    windows = (opening.side for opening in ground.openings if opening.kind == "window")
     heading_rad = next(side for side in windows if side.shared(living.sides())).facing_rad + math.pi + 0.55
     level = math.cos(SUN_ELEVATION_RAD)
     return level * math.sin(heading_rad), level * math.cos(heading_rad), math.sin(SUN_ELEVATION_RAD)

@@ -104,6 +104,7 @@ class Tracer:
         for light in self.stage.lights:
             centre, room = mi.Vector3f(*light.box.centre, light.box.z1), light.room
             within = (point.x > room.x0) & (point.x < room.x1) & (point.y > room.y0) & (point.y < room.y1)
+            within &= (point.z > room.z0 - 0.2) & (point.z < room.z1 + 0.2)
             nearness = float(light.intensity.mean()) / (dr.squared_norm(point - centre) + 0.5)
             weights.append(nearness * dr.select(within, 1, 0.15))
         total, below, index, picked = sum(weights), mi.Float(0), mi.UInt32(0), weights[0]
