@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from evolvenav import benchmarks, buildings, navigating, serving, training
+from evolvenav import benchmarks, buildings, houses, navigating, serving, training
 from evolvenav_world.errors import UserError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app.command()(navigating.navigate)
 app.command()(training.train)
 app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)
-app.command()(buildings.houses)
+app.command()(houses.houses)
 
 data = typer.Typer(help="Prepare a data root.", rich_markup_mode=None)
 data.command()(buildings.features)

@@ -15,6 +15,7 @@ PHRASES: dict[Direction, str] = {
     "below": "below",
 }
 STOP_SENTENCE = "I should stop here, since what I see matches the goal."
+GIVE_UP_SENTENCE = "I should stop here, since I cannot find the goal."
 VERDICTS = ("Output 1.", "Output 2.")  # the answers of the reflection task
 
 _MOVE = re.compile(rf"\[(.*)\] ({'|'.join(PHRASES.values())}) me")
@@ -36,4 +37,5 @@ def read_sentence(text: str) -> tuple[list[str], Direction | None]:
 def sample_sentences() -> list[str]:
     """Between them, these hold every token that a label can hold."""
     landmarks = [move_sentence([name, name], "front") for name in ROOMS + THINGS]
-    return [*landmarks, *(move_sentence([], direction) for direction in DIRECTIONS), STOP_SENTENCE, *VERDICTS]
+    moves = [move_sentence([], direction) for direction in DIRECTIONS]
+    return [*landmarks, *moves, STOP_SENTENCE, GIVE_UP_SENTENCE, *VERDICTS]
