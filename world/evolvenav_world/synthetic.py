@@ -17,6 +17,7 @@ HALF_VIEW_RAD = math.radians(30)
 MIN_WIDTH_RAD = math.radians(8)  # a narrower thing is too small to count as seen
 NEAR_M = 3.0  # a viewpoint further from a thing does not stand by it
 MIN_GOAL_DISTANCE_M = 6.0
+DEMO_HOUSES = {"alder": (7, 1), "hazel": (3, 1), "linden": (5, 2)}  # the seed and the storeys of each
 
 
 def true_slots(house: House, viewpoint: str) -> tuple[Slot, ...]:

@@ -39,11 +39,11 @@ def facade(storey: Storey) -> list[Part]:
     return parts
 
 
-def planting(storey: Storey, rng: Generator) -> list[Piece]:
+def planting(storeys: list[Storey], rng: Generator) -> list[Piece]:
     """Shrubs and trees in view of each window, wherever they are clear of the house."""
-    rooms = stack(room.box.grown(0.3) for room in storey.rooms)
+    rooms = stack(room.box.grown(0.3) for room in storeys[0].rooms)
     plants: list[Piece] = []
-    for side in (opening.side for opening in storey.openings if opening.kind == "window"):
+    for side in (opening.side for storey in storeys for opening in storey.openings if opening.kind == "window"):
         for kind, along_m, out_m in (("shrub", -2.5, 4.5), ("shrub", 2.5, 4.0), ("tree", -3.0, 6.0), ("tree", 4, 9.0)):
             models = models_of(kind)
             x, y = side.point(side.middle_m + along_m + rng.uniform(-1, 1), -out_m)

@@ -45,10 +45,10 @@ def build_stage(house: House) -> Stage:
     ground, rng = house.storeys[0], np.random.default_rng(abs(house.seed))
     rooms = [(storey, room) for storey in house.storeys for room in storey.rooms]
     schemes = decorate([room.label for _, room in rooms], rng)
-    plants = planting(ground, rng)
+    plants = planting(house.storeys, rng)
     parts = grounds(ground, rng) + [part for plant in plants for part in piece_parts(plant, schemes[0], rng)]
     parts += [part.moved(0, 0, storey.floor_m) for storey in house.storeys for part in facade(storey)]
-    parts += staircase(ground.flight, schemes[0]) if ground.flight else []
+    parts += staircase(ground.flight, schemes[0], rng) if ground.flight else []
     lights = []
     for (storey, room), decor in zip(rooms, schemes, strict=True):
         pieces = [piece for piece in storey.pieces if room.box.contains(piece.x, piece.y)]

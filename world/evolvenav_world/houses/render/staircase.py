@@ -3,18 +3,35 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
+from evolvenav_world.houses.catalogue import models_of
 from evolvenav_world.houses.geometry import CEILING_M, STOREY_M, Side
 from evolvenav_world.houses.render.decor import WHITE, Decor
+from evolvenav_world.houses.render.furniture import piece_parts
 from evolvenav_world.houses.render.parts import Finish, Part, block
 from evolvenav_world.houses.stairs import RISE_M, RISERS, RUN_M, TREAD_M, WIDTH_M, Flight
+from evolvenav_world.houses.storey import Piece
 
 RAIL_M = 0.92  # above the steps and the landing
+GALLERY_M = 0.13  # the face of the painted wall, which hides the mouldings of both storeys
 EDGE_M = WIDTH_M - 0.05  # the balustrade's line
 
 
-def staircase(flight: Flight, decor: Decor) -> list[Part]:
-    return [*_steps(flight, decor), *_balustrade(flight, decor.wood), *_well(flight, decor.wood)]
+def staircase(flight: Flight, decor: Decor, rng: Generator) -> list[Part]:
+    parts = [*_steps(flight, decor), *_balustrade(flight, decor.wood), *_well(flight, decor.wood)]
+    parts.append(block(flight.side.box(0.0, GALLERY_M, 0.0, STOREY_M + CEILING_M), decor.accent))
+    return parts + [part for picture in _pictures(flight) for part in piece_parts(picture, decor, rng)]
+
+
+def _pictures(flight: Flight) -> list[Piece]:
+    """Three climb the wall with the steps, and one hangs on the flank."""
+    wide, _, upright = models_of("painting")
+    places = [(upright, from_foot_m, GALLERY_M, 1.35 + from_foot_m * RISE_M / TREAD_M) for from_foot_m in (0.8, 1.9, 3)]
+    return [
+        Piece(model, *flight.side.point(flight.along_m(from_foot_m), out_m + 0.02), bottom_m, flight.side.facing_rad)
+        for model, from_foot_m, out_m, bottom_m in [*places, (wide, 3.1, WIDTH_M, 0.85)]
+    ]
 
 
 def _steps(flight: Flight, decor: Decor) -> list[Part]:
@@ -45,7 +62,7 @@ def _well(flight: Flight, wood: Finish) -> list[Part]:
     """A fascia over the cut floor, and a rail on the two open edges."""
     side, top_m = flight.side, STOREY_M + RAIL_M
     rim = (CEILING_M - 0.01, STOREY_M + 0.004)
-    parts = [block(side.box(0.0, 0.125, *rim), WHITE), block(side.box(WIDTH_M - 0.012, WIDTH_M + 0.1, *rim), WHITE)]
+    parts = [block(side.box(WIDTH_M - 0.012, WIDTH_M + 0.1, *rim), WHITE)]
     parts += [
         block(flight.stretch(end_m - 0.012, end_m + 0.012).box(0.0, WIDTH_M, *rim), WHITE) for end_m in (0, RUN_M)
     ]
