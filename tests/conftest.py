@@ -19,6 +19,15 @@ settings.load_profile("seeded")
 SCANS = {"train": ("ash", "birch", "cedar"), "val_unseen": ("elm",), "test": ("elm",)}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def user_folders(tmp_path_factory):
+    """Keeps imports, runs and cached features out of the user's own folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("user-data")))
+        patch.setenv("EVOLVENAV_CACHE", str(tmp_path_factory.mktemp("user-cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder that holds the data root `mp3d/`, and other people's results in `oracles/`."""

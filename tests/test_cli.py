@@ -76,7 +76,7 @@ def bad(tmp_path_factory, root, world):
         ("serve --port 0 --database sqlite:///{bad}/cut.json", "the database cannot be opened"),
         ("ui --port 0 --api localhost:8000", "must begin with http"),
         ("houses --data {bad} --name ../up", "may hold only"),
-        ("data features --data {bad}", "there is no building"),
+        ("data features --data {bad}", "holds no building"),
     ],
 )
 def test_a_mistake_gets_one_line_and_loses_nothing(cli, root, bad, command, cause):

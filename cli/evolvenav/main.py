@@ -21,6 +21,7 @@ app.command()(training.train)
 app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)
 app.command()(houses.houses)
+app.command("import")(buildings.import_tour)
 
 data = typer.Typer(help="Prepare a data root.", rich_markup_mode=None)
 data.command()(buildings.features)

@@ -1,45 +1,22 @@
 """From pixels to words: SigLIP scores each view of a panorama against the list of landmarks."""
 
-import math
-from pathlib import Path
-
-import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn.functional import grid_sample, normalize
+from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
 from evolvenav_model.agent import best_device, loading
-from evolvenav_world.building import Building
-from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Captions, Slot
-from evolvenav_world.errors import UserError
+from evolvenav_model.views import cut_views
+from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
 from evolvenav_world.geometry import VIEW_STEP_RAD
 from evolvenav_world.landmarks import ROOMS, THINGS
-from evolvenav_world.progress import progress_bar
 
 TAGGER = "google/siglip-base-patch16-224"
 VIEW_PIXELS = 224
-FIELD_OF_VIEW_RAD = math.radians(60)
+SLOT_ANGLES_RAD = [(slot * SLOT_STEP_RAD, row * VIEW_STEP_RAD) for slot in range(SLOT_COUNT) for row in (-1, 0, 1)]
 PHRASINGS = ("a photo of a {}.", "a {} in a house.", "a room with a {}.")
 BLANKS = ("blank wall", "plain ceiling", "bare floor")  # a landmark has to beat these
-
-
-def cut_views(panorama: Image.Image) -> Tensor:
-    """The 24 views of an equirectangular image whose centre is heading 0, slot by slot and upwards in each.
-
-    [24, 3, height, width], from −1 to 1.
-    """
-    pixels = torch.from_numpy(np.array(panorama.convert("RGB").resize((1536, 768)))).permute(2, 0, 1) / 127.5 - 1
-    side = torch.linspace(-1, 1, VIEW_PIXELS) * math.tan(FIELD_OF_VIEW_RAD / 2)
-    up, right = torch.meshgrid(-side, side, indexing="ij")
-    grids = []
-    for slot in range(SLOT_COUNT):
-        for pitch_rad in (-VIEW_STEP_RAD, 0.0, VIEW_STEP_RAD):
-            ahead, rise = math.cos(pitch_rad) - up * math.sin(pitch_rad), math.sin(pitch_rad) + up * math.cos(pitch_rad)
-            heading = (torch.atan2(right, ahead) + slot * SLOT_STEP_RAD + math.pi) % math.tau - math.pi
-            grids.append(torch.stack([heading / math.pi, -2 * torch.atan2(rise, ahead.hypot(right)) / math.pi], -1))
-    return grid_sample(pixels.expand(len(grids), -1, -1, -1), torch.stack(grids), "bilinear", "border", False)
 
 
 class Tagger:
@@ -53,21 +30,14 @@ class Tagger:
         words = normalize(self._model.text_model(ids.to(best_device())).pooler_output)
         self._words = normalize(words.unflatten(0, (-1, len(PHRASINGS))).mean(1))
 
-    @torch.no_grad()
-    def logits(self, path: Path) -> Tensor:
-        """[24 views, rooms + things + blanks]"""
-        try:
-            with Image.open(path) as panorama:
-                views = cut_views(panorama)
-        except OSError as error:
-            raise UserError(f"{path} cannot be read as an image: {error}") from None
-        images = normalize(self._model.vision_model(views.to(best_device())).pooler_output)
-        return images @ self._words.T * self._model.logit_scale.exp() + self._model.logit_bias
+    def views(self, panorama: Image.Image) -> Tensor:
+        return cut_views(panorama, SLOT_ANGLES_RAD, VIEW_PIXELS)
 
-    def tag(self, building: Building) -> Captions:
-        with progress_bar() as progress:
-            viewpoints = progress.track(building.positions, description=f"tagging {building.id}")
-            return {viewpoint: slots_of(self.logits(building.panorama(viewpoint))) for viewpoint in viewpoints}
+    @torch.no_grad()
+    def __call__(self, views: Tensor) -> Tensor:
+        """Logits: [views, rooms + things + blanks]."""
+        images = normalize(self._model.vision_model(views.to(best_device())).pooler_output)
+        return (images @ self._words.T * self._model.logit_scale.exp() + self._model.logit_bias).cpu()
 
 
 def slots_of(logits: Tensor) -> tuple[Slot, ...]:

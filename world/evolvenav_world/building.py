@@ -8,12 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
 
-from evolvenav_world.captions import Captions, Slot, read_captions
+from evolvenav_world.captions import Captions, Slot
 from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.features import encoder_width
 from evolvenav_world.files import read_json
 from evolvenav_world.geometry import bearing, nearest_view
-from evolvenav_world.layout import Layout, Start
+from evolvenav_world.landmarks import landmarks_seen
+from evolvenav_world.layout import Layout, Start, Viewpoint
+from evolvenav_world.panoramas import Photos
+from evolvenav_world.store import WORDS, Store
 
 
 class Link(NamedTuple):
@@ -27,24 +32,26 @@ class Link(NamedTuple):
 
 
 class Building:
-    def __init__(self, id: str, layout: Layout, captions: Callable[[], Captions], panoramas: Path | None = None):
+    def __init__(self, id: str, layout: Layout, captions: Callable[[], Captions], store: Store | None = None):
         self.id = id
         self.layout = layout
-        self.panoramas = panoramas
+        self.store = store or Store(id)
         self.positions = {viewpoint.id: viewpoint.position for viewpoint in layout.viewpoints}
-        self.links = {v.id: {there: self._link(v.id, there) for there in v.neighbors} for v in layout.viewpoints}
+        self.links = {v.id: {there: self._link(v, there) for there in v.neighbors} for v in layout.viewpoints}
         self._load_captions = captions
         self._distances_m: dict[str, dict[str, float]] = {}
 
     @classmethod
     def from_folder(cls, folder: Path) -> "Building":
         layout = read_json(folder / "building.json", Layout)
-        panoramas = folder / "panoramas" if (folder / "panoramas").is_dir() else None
-        return cls(folder.name, layout, lambda: _folder_captions(folder), panoramas)
+        photos = Photos(folder / "panoramas") if (folder / "panoramas").is_dir() else None
+        store = Store(folder.name, folder.parent.parent, folder / "captions.json", photos)
+        return cls(folder.name, layout, store.read_captions, store)
 
-    def _link(self, here: str, there: str) -> Link:
-        angles = bearing(self.positions[here], self.positions[there])
-        return Link(there, *angles, math.dist(self.positions[here], self.positions[there]), nearest_view(*angles))
+    def _link(self, here: Viewpoint, there: str) -> Link:
+        heading_rad, elevation_rad = bearing(here.position, self.positions[there])
+        angles = here.headings_rad.get(there, heading_rad) % math.tau, elevation_rad
+        return Link(there, *angles, math.dist(here.position, self.positions[there]), nearest_view(*angles))
 
     def require(self, viewpoint: str) -> str:
         if viewpoint not in self.positions:
@@ -62,15 +69,34 @@ class Building:
         return self._load_captions()
 
     def captions(self, viewpoint: str) -> tuple[Slot, ...]:
-        if self.require(viewpoint) not in self._captions:
-            raise NotFoundError(f"the captions of building {self.id} lack viewpoint {viewpoint}")
-        return self._captions[viewpoint]
+        return self._captions[viewpoint] if self.require(viewpoint) in self._captions else self.store.tags(viewpoint)
+
+    def features(self, encoder: str, viewpoint: str) -> np.ndarray:
+        """[36 views, the encoder's width], in float32. The array is shared between callers."""
+        return self.store.features(encoder, self.require(viewpoint))
+
+    def unperceived(self, perception: str) -> list[str]:
+        """The viewpoints that have no words yet, or no features of that encoder."""
+        if perception == WORDS:
+            lacking = [viewpoint for viewpoint in self.positions if viewpoint not in self._captions]
+        else:
+            encoder_width(perception)
+            lacking = [viewpoint for viewpoint in self.positions if self.store.dataset(perception, viewpoint) is None]
+        return [viewpoint for viewpoint in lacking if not self.store.is_cached(perception, viewpoint)]
+
+    def landmarks(self, viewpoint: str, view: int) -> list[str]:
+        """What one of the 36 views shows: by `t2t_landmarks/` if that has this building, and else by the captions."""
+        if self.store.has_phrases:
+            return list(self.store.phrases(self.require(viewpoint))[view])
+        return landmarks_seen(self.captions(viewpoint), view)
+
+    @property
+    def has_panoramas(self) -> bool:
+        return self.store.panoramas is not None
 
     def panorama(self, viewpoint: str) -> Path:
-        path = self.panoramas and self.panoramas / f"{self.require(viewpoint)}.jpg"
-        if not path or not path.is_file():
-            raise NotFoundError(f"building {self.id} has no panorama of viewpoint {viewpoint!r}")
-        return path
+        """An equirectangular JPEG, with heading 0 at its centre."""
+        return self.store.panoramas_of(self.require(viewpoint)).jpeg(viewpoint)
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -103,10 +129,3 @@ class Building:
             if there not in self.links[here]:
                 raise UserError(f"the move from {here} to {there} is no edge of building {self.id}")
         return [self.links[here][there] for here, there in pairwise(path)]
-
-
-def _folder_captions(folder: Path) -> Captions:
-    try:
-        return read_captions(folder / "captions.json")
-    except NotFoundError as error:
-        raise NotFoundError(f"{error}: `evolvenav data features` makes it from the panoramas") from None

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
+from platformdirs import user_cache_path, user_data_path
 from pydantic import TypeAdapter, ValidationError
 
 from evolvenav_world.errors import NotFoundError, UserError
@@ -18,6 +20,16 @@ def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in errors[0]["loc"]).lstrip(".")
     message = errors[0]["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+def user_root() -> Path:
+    """The user's own data root, which imports go to by default."""
+    return user_data_path("evolvenav")
+
+
+def cache_folder() -> Path:
+    """Where what is computed from panoramas is kept. All of Matterport3D is too much for many a home folder."""
+    return Path(os.environ.get("EVOLVENAV_CACHE") or user_cache_path("evolvenav"))
 
 
 def read_text(path: Path) -> str:
@@ -43,7 +55,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch file, which takes the place of `path` once the block has ended well."""
     if path.is_dir():
         raise UserError(f"{path} is a folder, and a file is needed")
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    scratch = path.with_name(f".{path.name}.{uuid4().hex}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()

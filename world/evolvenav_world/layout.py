@@ -16,6 +16,14 @@ class Viewpoint(Strict):
     id: Name
     position: Position
     neighbors: list[str]
+    name: str = ""  # shown to people, and never to the agent
+    headings_rad: dict[str, FiniteFloat] = {}  # where neighbors are seen in the panorama, if not where they lie
+
+    @model_validator(mode="after")
+    def headings_are_of_neighbors(self) -> Self:
+        if strangers := self.headings_rad.keys() - set(self.neighbors):
+            raise ValueError(f"{self.id} has a heading for {min(strangers)!r}, which is not its neighbor")
+        return self
 
 
 class Shape(Strict):
@@ -37,6 +45,7 @@ class Layout(Strict):
     name: str
     viewpoints: list[Viewpoint] = Field(min_length=1)
     plan: list[Shape] = []
+    estimated: bool = False  # the positions or the edges were worked out by an importer, and not measured
     start: Start | None = None  # where a run begins unless it is told otherwise; without it, at the first viewpoint
 
     @model_validator(mode="after")

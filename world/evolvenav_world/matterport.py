@@ -5,10 +5,11 @@ from pathlib import Path
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from evolvenav_world.building import Building
-from evolvenav_world.captions import read_captions
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import first_problem, read_json
 from evolvenav_world.layout import Layout
+from evolvenav_world.panoramas import Skyboxes
+from evolvenav_world.store import Store
 
 SUFFIX = "_connectivity.json"
 
@@ -18,10 +19,6 @@ class Node(BaseModel):
     pose: list[FiniteFloat] = Field(min_length=16, max_length=16)  # a 4×4 matrix, row by row
     included: bool
     unobstructed: list[bool]
-
-
-def scan_ids(root: Path) -> list[str]:
-    return sorted(path.name.removesuffix(SUFFIX) for path in (root / "connectivity").glob(f"*{SUFFIX}"))
 
 
 def load_scan(root: Path, scan: str) -> Building:
@@ -44,4 +41,7 @@ def load_scan(root: Path, scan: str) -> Building:
         layout = Layout.model_validate({"name": scan, "viewpoints": viewpoints})
     except ValidationError as error:
         raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
-    return Building(scan, layout, lambda: read_captions(root / "captions" / f"{scan}.json"))
+    folder = root / "v1" / "scans" / scan / "matterport_skybox_images"
+    skyboxes = Skyboxes(scan, folder, {node.image_id: node.pose for node in nodes}) if folder.is_dir() else None
+    store = Store(scan, root, root / "captions" / f"{scan}.json", skyboxes)
+    return Building(scan, layout, store.read_captions, store)

@@ -1,56 +1,66 @@
-"""Every building and episode at hand: the demo's, and those under a user's data root."""
+"""Every building and episode at hand: the demo's, the user's imports, and those under a data root."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from evolvenav_world.building import Building
 from evolvenav_world.episodes import READERS, Dataset, Episode
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.matterport import load_scan, scan_ids
+from evolvenav_world.fgr2r import read_sub_instructions
+from evolvenav_world.files import user_root
+from evolvenav_world.matterport import SUFFIX, load_scan
 
 DEMO_ROOT = Path(__file__).parent / "demo"
 SPLITS = ("val_unseen", "val_seen", "train", "test")
+
+
+class Source(NamedTuple):
+    """The file that makes a building exist."""
+
+    file: Path
+    modified_ns: int
+
+    def load(self) -> Building:
+        if self.file.name == "building.json":
+            return Building.from_folder(self.file.parent)
+        return load_scan(self.file.parent.parent, self.file.name.removesuffix(SUFFIX))
 
 
 class World:
     """Files are read when they are first needed, and never written."""
 
     def __init__(self, root: Path | None = None):
-        self.root = root
-        self._sources = _folder_sources(DEMO_ROOT)
-        self._files: dict[tuple[Dataset, str], list[Path]] = {("demo", "val_unseen"): _episode_files(DEMO_ROOT)}
-        self._buildings: dict[str, Building] = {}
-        self._episodes: dict[tuple[Dataset, str], dict[str, Episode]] = {}
-        if root is not None:
-            self._add_root(root)
-
-    def _add_root(self, root: Path) -> None:
-        if not root.is_dir():
+        if root is not None and not root.is_dir():
             raise NotFoundError(f"the data root {root} is not a folder")
-        found = _folder_sources(root) | {scan: partial(load_scan, root, scan) for scan in scan_ids(root)}
-        if not found:
+        if root is not None and not building_sources(root):
             raise NotFoundError(f"the data root {root} holds no building in connectivity/ or buildings/")
-        if taken := found.keys() & self._sources.keys():
-            raise UserError(f"the building {min(taken)} under {root} has the id of a demo building: rename it")
-        self._sources |= found
-        self._files |= {("r2r", split): [root / "R2R" / f"R2R_{split}.json"] for split in SPLITS}
-        self._files |= {("cvdn", split): [root / "CVDN" / f"{split}.json"] for split in SPLITS}
-        self._files["cvdn", "test"] = [root / "CVDN" / "test_cleaned.json"]
-        if own := _episode_files(root):
-            self._files["demo", "own"] = own
+        self.root = root
+        self._buildings: dict[Source, Building] = {}
+        self._episodes: dict[tuple[Dataset, str], dict[str, Episode]] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Looks again for buildings. One under the data root hides one of the same id in the user's own folder."""
+        demo = building_sources(DEMO_ROOT)
+        own = building_sources(user_root()) | (building_sources(self.root) if self.root else {})
+        if taken := sorted(own.keys() & demo.keys()):
+            where = own[taken[0]].file.parent
+            raise UserError(f"the building {taken[0]} in {where} has the id of a demo building: rename it")
+        self._sources = demo | own
+        self._files = split_files(self.root)
 
     @property
     def building_ids(self) -> list[str]:
         return list(self._sources)
 
     def building(self, id: str) -> Building:
-        if id not in self._sources:
-            where = f"in the demo or under {self.root}" if self.root else "in the demo, and no --data root is given"
-            raise NotFoundError(f"there is no building {id!r} {where}")
-        if id not in self._buildings:
-            self._buildings[id] = self._sources[id]()
-        return self._buildings[id]
+        source = self._sources.get(id)
+        if source is None:
+            where = f" or under {self.root}" if self.root else ", and no --data root is given"
+            raise NotFoundError(f"there is no building {id!r} in the demo, among those imported{where}")
+        if source not in self._buildings:
+            self._buildings[source] = source.load()
+        return self._buildings[source]
 
     @property
     def splits(self) -> list[tuple[Dataset, str]]:
@@ -77,6 +87,12 @@ class World:
             self.building(episode.building).require(viewpoint)
         return episode
 
+    def sub_instructions(self, split: str) -> dict[str, list[str]]:
+        """By R2R episode id, the part of the instruction that FGR2R aligns with each move of the reference path."""
+        if self.root is None:
+            raise NotFoundError("FGR2R needs a --data root")
+        return read_sub_instructions(self.root / "R2R" / f"FGR2R_{split}.json")
+
 
 def _read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
     episodes: dict[str, Episode] = {}
@@ -87,12 +103,28 @@ def _read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
     return episodes
 
 
-def building_folders(root: Path) -> list[Path]:
-    return [file.parent for file in sorted(root.glob("buildings/*/building.json"))]
+def building_sources(root: Path) -> dict[str, Source]:
+    folders = {file.parent.name: file for file in sorted(root.glob("buildings/*/building.json"))}
+    scans = {file.name.removesuffix(SUFFIX): file for file in sorted(root.glob(f"connectivity/[!.]*{SUFFIX}"))}
+    return {id: Source(file, file.stat().st_mtime_ns) for id, file in (folders | scans).items() if file.is_file()}
 
 
-def _folder_sources(root: Path) -> dict[str, Callable[[], Building]]:
-    return {folder.name: partial(Building.from_folder, folder) for folder in building_folders(root)}
+def split_files(root: Path | None) -> dict[tuple[Dataset, str], list[Path]]:
+    """The files that each split is read from, whether or not they are there."""
+    files: dict[tuple[Dataset, str], list[Path]] = {("demo", "val_unseen"): _episode_files(DEMO_ROOT)}
+    if root is not None:
+        files |= {("r2r", split): [_r2r_file(root, split)] for split in SPLITS}
+        files |= {("cvdn", split): [root / "CVDN" / f"{split}.json"] for split in SPLITS}
+        files["cvdn", "test"] = [root / "CVDN" / "test_cleaned.json"]
+    if own := _episode_files(root or user_root()):
+        files["demo", "own"] = own
+    return files
+
+
+def _r2r_file(root: Path, split: str) -> Path:
+    """R2R's own file or, as in NaviLLM's folder, one that holds the same rows and more."""
+    files = [root / "R2R" / name for name in (f"R2R_{split}.json", f"R2R_{split}_enc.json", f"FGR2R_{split}.json")]
+    return next(filter(Path.is_file, files), files[0])
 
 
 def _episode_files(root: Path) -> list[Path]:

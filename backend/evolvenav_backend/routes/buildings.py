@@ -21,7 +21,7 @@ def read_building(id: str, world: WorldDep) -> BuildingAnswer:
     start, heading_rad = building.start()
     return BuildingAnswer(
         id=id,
-        has_panoramas=building.panoramas is not None,
+        has_panoramas=building.has_panoramas,
         start=start,
         heading=heading_rad,
         **building.layout.model_dump(include={"name", "viewpoints", "plan"}),

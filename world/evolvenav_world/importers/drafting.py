@@ -1,0 +1,125 @@
+"""From a tour, as its author left it, to a building."""
+
+import logging
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from statistics import median
+
+import networkx as nx
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from evolvenav_world.errors import UserError
+from evolvenav_world.importers.pictures import turned
+from evolvenav_world.importers.placing import Pose, estimated_poses, measured_poses
+from evolvenav_world.importers.tour import MAX_LINKS, Draft, Scene, Tour
+from evolvenav_world.layout import Layout, Start, Viewpoint
+
+USUAL_STEP_M = (0.2, 30.0)  # a building whose median link is outside these was measured in another unit
+log = logging.getLogger(__name__)
+
+
+def draft_of(tour: Tour) -> Draft:
+    """Every link can be walked both ways, and lies where its hotspot does."""
+    _drop_idle_links(tour)
+    graph = nx.Graph({id: [spot.target for spot in scene.hotspots] for id, scene in tour.scenes.items()})
+    is_measured = all(scene.position for scene in tour.scenes.values())
+    if not is_measured:
+        _check_bearings(tour, graph)
+    poses = measured_poses(tour.scenes) if is_measured else estimated_poses(tour.scenes, graph)
+    if is_guessed := is_measured and len(graph) > 1 and not graph.edges:
+        log.warning("%s has no links, so each photo is joined to its nearest, even through a wall", tour.file.name)
+        graph.add_edges_from(_nearest_pairs(poses))
+    _check_lengths(tour, graph, poses)
+    ids, start = _safe_ids(tour.scenes), _start(tour, graph)
+    layout = Layout(
+        format=1,
+        name=tour.name,
+        viewpoints=[_viewpoint(id, scene, poses[id], graph[id], ids) for id, scene in tour.scenes.items()],
+        estimated=is_guessed or not is_measured,
+        start=Start(viewpoint=ids[start], heading_rad=_heading(poses[start], tour.scenes[start].first_yaw_rad)),
+    )
+    return Draft(layout, {ids[id]: turned(scene.picture, poses[id].heading_rad) for id, scene in tour.scenes.items()})
+
+
+def _drop_idle_links(tour: Tour) -> None:
+    """Of several links to one scene the first counts. A link to a scene that was deleted leads nowhere."""
+    if sum(len(scene.hotspots) for scene in tour.scenes.values()) > MAX_LINKS:
+        raise UserError(f"{tour.file} has more than {MAX_LINKS:,} links, which is the limit")
+    for id, scene in tour.scenes.items():
+        spots = {spot.target: spot for spot in reversed(scene.hotspots) if spot.target != id}
+        for target in sorted(spots.keys() - tour.scenes.keys()):
+            log.warning("%s links %r to %r, which is no scene: the link is left out", tour.file.name, id, target)
+        scene.hotspots = [spots[target] for target in sorted(spots) if target in tour.scenes]
+
+
+def _check_bearings(tour: Tour, graph: nx.Graph) -> None:
+    if len(graph) > 1 and not graph.edges:
+        raise UserError(f"{tour.file} has neither positions nor links between its scenes, so it cannot be walked")
+    seen = {(id, s.target) for id, scene in tour.scenes.items() for s in scene.hotspots if s.yaw_rad is not None}
+    for here, there in graph.edges:
+        if not seen & {(here, there), (there, here)}:
+            raise UserError(
+                f"{tour.file} does not say where {there!r} lies from {here!r}: "
+                "give each link a yaw, or each photo an x and a y"
+            )
+
+
+def _check_lengths(tour: Tour, graph: nx.Graph, poses: dict[str, Pose]) -> None:
+    lengths_m = {(a, b): math.dist(poses[a].position, poses[b].position) for a, b in graph.edges}
+    if lengths_m and not USUAL_STEP_M[0] <= (usual_m := median(lengths_m.values())) <= USUAL_STEP_M[1]:
+        raise UserError(f"{tour.file} puts linked photos about {usual_m:.3g} apart: lengths must be in metres")
+    for (here, there), length_m in lengths_m.items():
+        if length_m == 0:
+            raise UserError(f"{tour.file} puts {here!r} and {there!r} in the same place")
+
+
+def _nearest_pairs(poses: dict[str, Pose]) -> list[tuple[str, str]]:
+    """The relative neighbourhood graph: pairs with no third place that is nearer to both. It is always connected."""
+    ids, positions = list(poses), [pose.position for pose in poses.values()]
+    gaps = cdist(positions, positions).astype(np.float32)
+    return [
+        (ids[a], ids[b])
+        for a in range(len(ids))
+        for b in a + 1 + np.flatnonzero(np.maximum(gaps[a], gaps[a + 1 :]).min(1) >= gaps[a, a + 1 :])
+    ]
+
+
+def _start(tour: Tour, graph: nx.Graph) -> str:
+    """The tour's first scene, unless that leads nowhere."""
+    first = [tour.start] if tour.start is not None and tour.start in graph else []
+    start = next((id for id in (*first, *tour.scenes) if graph[id]), next(iter(tour.scenes)))
+    reached = nx.node_connected_component(graph, start)
+    if cut_off := [repr(id) for id in tour.scenes if id not in reached]:
+        log.warning("no link leads from the start to %s%s", ", ".join(cut_off[:5]), " and others" * (len(cut_off) > 5))
+    return start
+
+
+def _safe_ids(ids: Iterable[str]) -> dict[str, str]:
+    """Ids that are safe in a path and a URL, and differ even where a disk ignores letter case."""
+    safe, taken = {}, set()
+    for id in ids:
+        letters = unicodedata.normalize("NFKD", id).encode("ascii", "ignore").decode()
+        name = stem = re.sub(r"[^A-Za-z0-9_]+", "-", letters)[:64].strip("-_") or "scene"
+        number = 1
+        while name.lower() in taken:
+            name = f"{stem}-{(number := number + 1)}"
+        safe[id] = name
+        taken.add(name.lower())
+    return safe
+
+
+def _viewpoint(id: str, scene: Scene, pose: Pose, neighbors: Iterable[str], ids: dict[str, str]) -> Viewpoint:
+    return Viewpoint(
+        id=ids[id],
+        name=scene.name or id,
+        position=pose.position,
+        neighbors=sorted(ids[there] for there in neighbors),
+        headings_rad={ids[s.target]: _heading(pose, s.yaw_rad) for s in scene.hotspots if s.yaw_rad is not None},
+    )
+
+
+def _heading(pose: Pose, yaw_rad: float) -> float:
+    return round((pose.heading_rad + yaw_rad) % math.tau, 4)
