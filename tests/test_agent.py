@@ -8,16 +8,22 @@ from torch.nn.functional import cross_entropy
 
 from evolvenav_model.agent import Agent
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.context import Reading
 from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_model.segments import NO_WORD, Role
-from evolvenav_model.template import read_sentence
-from evolvenav_training.evaluation import run_episodes
-from evolvenav_training.lessons import reasoning_lessons, reflection_lessons
-from evolvenav_training.losses import compute_losses
+from evolvenav_training.assignments import Assignment
+from evolvenav_training.evaluation import begin, run_episodes
+from evolvenav_training.exercises import assemble
+from evolvenav_training.labels import Labeller
+from evolvenav_training.lessons import (
+    draw_steps,
+    question_lesson,
+    reasoning_lessons,
+    reflection_lessons,
+    summary_lesson,
+)
+from evolvenav_training.losses import Learner
 from evolvenav_training.recipe import Reasoning
-from evolvenav_training.rollouts import begin, dagger, imitate
-from evolvenav_world.landmarks import landmarks_seen
+from evolvenav_training.rollouts import dagger, imitate
 
 
 @pytest.fixture(scope="module", params=["lite", "paper"])
@@ -30,7 +36,7 @@ def agent(request, shipped, tiny_backbone):
 
 @pytest.fixture(scope="module")
 def tasks(world):
-    return [(world.building("alder"), episode) for episode in world.episodes("demo", "val_unseen").values()]
+    return [(world.building(episode.building), episode) for episode in world.episodes("demo", "val_unseen").values()]
 
 
 def ancestry(segment):
@@ -46,7 +52,8 @@ def plain_states(agent, leaf):
         spans.append(slice(len(vectors), len(vectors) + len(segment)))
         for offset, word in enumerate(segment.words):
             vector = 0 if word == NO_WORD else agent.llm.get_input_embeddings().weight[word]
-            vectors.append(vector + agent.scene([segment.scenes[offset]])[0] if offset in segment.scenes else vector)
+            scene = segment.scenes.get(offset)
+            vectors.append(vector + agent.scene(agent.scene.gather([scene]))[0] if scene else vector)
             positions.append(first if segment.unordered else first + offset)
     layout = {}
     if agent.config.prompt == "compact":
@@ -60,7 +67,7 @@ def plain_states(agent, leaf):
 
 def plain_logits(agent, walk, step):
     decision = agent.prompt(walk).decision(step)
-    return agent.head(Reading(plain_states(agent, decision), {decision: 0}), [decision])[0]
+    return agent.head(plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision])))[0]
 
 
 def plain_reasoning(agent, walk, step, most_words):
@@ -77,7 +84,7 @@ def plain_reasoning(agent, walk, step, most_words):
 
 @torch.no_grad()
 def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
-    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 14)
+    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 24)
     rng = random.Random(0)
     walks = [begin(agent, task, max_steps) for task, max_steps in zip(tasks, (5, 2, 4), strict=False)]
     pilot = Pilot(agent, walks)
@@ -86,31 +93,70 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
         *_, texts = pilot.reason()
         for (prompt, step, probabilities, _), text in zip(decisions, texts, strict=True):
             assert probabilities == pytest.approx(plain_logits(agent, prompt.walk, step).softmax(0).tolist(), abs=1e-4)
-            assert text == plain_reasoning(agent, prompt.walk, step, 14)
+            assert text == plain_reasoning(agent, prompt.walk, step, 24)
     assert [walk.step for walk in walks] == [5, 2, 4]
     assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.chosen), "no jump was tested"
 
 
+def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkeypatch):
+    def texts_and_passes():
+        pilot, steps = Pilot(shipped, [begin(shipped, tasks[0], 15)]), []
+        while not pilot.done:
+            pilot.step()
+            steps.append(list(pilot.reason()))
+        return [passes[-1] for passes in steps], sum(map(len, steps))
+
+    texts, drafted = texts_and_passes()
+    monkeypatch.setattr("evolvenav_model.drafts.landmarks_towards", lambda *_: ["pool table", "car", "church"])
+    misled_texts, misled = texts_and_passes()
+    monkeypatch.setattr("evolvenav_model.drafts.Drafter.rest", lambda *_: [])
+    plain_texts, plain = texts_and_passes()
+    assert texts == misled_texts == plain_texts
+    assert drafted < misled < plain / 2
+
+
+def test_joined_pilots_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):
+    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 8)
+
+    def advance(pilot):
+        decisions = pilot.step(lambda walk, step, _: walk.candidates[-1])
+        return [(decision.probabilities, text) for decision, text in zip(decisions, pilot.explain(), strict=True)]
+
+    alone, together = ([Pilot(agent, [begin(agent, task, 15)]) for task in tasks[:3]] for _ in range(2))
+    for count in (1, 2, 3, 3):  # a pilot that has read nothing yet joins at each of the first steps
+        joined = Pilot.joined(together[:count])
+        for (probabilities, text), pilot in zip(advance(joined), alone, strict=False):
+            assert [(pytest.approx(probabilities, abs=1e-4), text)] == advance(pilot)
+        together[:count] = joined.split()
+    assert 0 < together[0].cached_bytes < alone[0].cached_bytes
+
+
 def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
     rng = random.Random(0)
-    rollouts = imitate(agent, tasks[:3], 15) + dagger(agent, tasks[3:5], 4, rng)
-    reasoning = reasoning_lessons(agent, rollouts, Reasoning(step_share=0.3), rng)
-    reflection = reflection_lessons(agent, rollouts, 0.3, rng)
-    assert reasoning and reflection
+    recipe = Reasoning(step_share=0.3, doubt_share=1)
+    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks[:2]], Labeller(agent, recipe)
+    rollouts += dagger(agent, [Assignment.of(*task, 4) for task in tasks[3:5]], [rng, rng])
+    lessons = reasoning_lessons(agent, [s for each in rollouts for s in draw_steps(agent, labeller, each, recipe, rng)])
+    lessons += [lesson for each in rollouts for lesson in reflection_lessons(agent, labeller, each, 0.3, rng)]
+    lessons += [summary_lesson(agent, rollouts[0]), question_lesson(agent, rollouts[1], ["go on", "turn"], rng)]
 
     def action(walk, step, target):
         right = torch.tensor(walk.offered[step].index(target), device=agent.device)
         return cross_entropy(plain_logits(agent, walk, step), right)
 
     def text(lesson):
-        return agent.word_losses(plain_states(agent, lesson.segment)[-len(lesson.words) :], lesson.words).mean()
+        states, words = plain_states(agent, lesson.segment), torch.tensor(lesson.words, device=agent.device)
+        return agent.word_losses(states[-len(words) :], words, lesson.subject in ("summary", "question")).mean()
 
-    actions = [action(prompt.walk, *labelled) for prompt, targets in rollouts for labelled in enumerate(targets)]
-    plain = [sum(losses) / len(rollouts) for losses in (actions, map(text, reasoning), map(text, reflection))]
-    packed = compute_losses(agent, rollouts, reasoning, reflection)
-    torch.testing.assert_close(list(packed), plain, atol=1e-4, rtol=1e-4)
+    parts = {"action": [action(each.prompt.walk, *step) for each in rollouts for step in enumerate(each.targets)]}
+    for lesson in lessons:
+        parts.setdefault(lesson.subject, []).append(text(lesson))
+    plain = {name: sum(losses) / len(rollouts) for name, losses in parts.items()}
+    packed = Learner(agent)(assemble(agent, rollouts, lessons))
+    assert len(plain) == 5
+    torch.testing.assert_close(packed, plain, atol=1e-4, rtol=1e-4)
     weights = [weight for weight in agent.parameters() if weight.requires_grad]
-    gradients = [torch.autograd.grad(sum(losses), weights) for losses in (packed, plain)]
+    gradients = [torch.autograd.grad(sum(losses.values()), weights) for losses in (packed, plain)]
     torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-2)
 
 
@@ -118,7 +164,7 @@ def run(agent, task):
     pilot, steps = Pilot(agent, [begin(agent, task, 15)]), []
     while not pilot.done:
         [decision] = pilot.step(most_likely)
-        *_, [text] = pilot.reason()
+        [text] = pilot.explain()
         steps.append((decision, text))
     return steps
 
@@ -132,19 +178,20 @@ def test_a_run_does_not_depend_on_the_others_in_its_batch(shipped, tasks):
     assert run_episodes(shipped, tasks[:12], 15) == [run_episodes(shipped, [task], 15)[0] for task in tasks[:12]]
 
 
-def test_the_shipped_agent_says_what_it_does(shipped, tasks):
-    directions, landmarks = [], []
-    for decision, text in (step for task in tasks[:15] for step in run(shipped, task)):
-        names, direction = read_sentence(text)
-        directions.append(direction == decision.chosen.direction)
-        landmarks += [n in landmarks_seen(decision.chosen.here.captions, decision.chosen.departure_view) for n in names]
-    assert sum(directions) / len(directions) > 0.95
-    assert len(landmarks) > 100
-    assert sum(landmarks) / len(landmarks) > 0.6
+def test_the_shipped_agent_finds_its_way_in_the_demo_and_says_what_it_does(figures):
+    scores = figures("eval", "--dataset", "demo")
+    assert scores["sr"] >= 60
+    assert scores["explained_moves"] > 200
+    assert scores["true_directions"] >= 99
+    assert scores["seen_landmarks"] >= 85
 
 
-def test_the_shipped_agent_finds_its_way_in_the_demo(figures):
-    assert figures("eval", "--dataset", "demo")["sr"] >= 60
+@pytest.mark.parametrize("floor", ["random", "shuffled-views", "shuffled-instructions"])
+def test_it_needs_both_its_views_and_its_instruction(figures, floor):
+    scores = [
+        figures("eval", "--dataset", "demo", "--limit", 32, "--explain", 0, *more) for more in ([], ["--floor", floor])
+    ]
+    assert scores[1]["spl"] < scores[0]["spl"] - 15
 
 
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):
@@ -156,7 +203,10 @@ def test_typed_text_never_becomes_a_special_token(shipped, tasks):
 
 
 def test_the_reflection_is_not_shown_the_steps_choice(agent, tasks):
-    lessons = reflection_lessons(agent, imitate(agent, tasks[:2], 15), 1.0, random.Random(0))
+    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks[:2]], Labeller(agent, Reasoning())
+    lessons = [
+        each for rollout in rollouts for each in reflection_lessons(agent, labeller, rollout, 1, random.Random(0))
+    ]
     assert len(lessons) > 5
     for lesson in lessons:
         scenes = [scene for segment in ancestry(lesson.segment) for scene in segment.scenes.values()]

@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from evolvenav_model.pilot import Pilot
-from evolvenav_training.rollouts import begin
+from evolvenav_training.evaluation import begin
 from evolvenav_world.building import Building
 from evolvenav_world.captions import Slot
 from evolvenav_world.layout import Layout, Viewpoint

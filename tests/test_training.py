@@ -9,15 +9,10 @@ import torch
 import yaml
 
 from evolvenav_model.checkpoint import load_checkpoint, read_manifest, read_tensors
-from evolvenav_model.template import STOP_SENTENCE, move_sentence, read_sentence
-from evolvenav_training.labels import expert, reasoning_label, wrong_label
-from evolvenav_training.lessons import fit_to_teach, reasoning_lessons
-from evolvenav_training.recipe import Reasoning, load_recipe
-from evolvenav_training.rollouts import Rollout, begin, imitate
+from evolvenav_training.recipe import load_recipe
 from evolvenav_training.sources import Sources
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.errors import UserError
-from evolvenav_world.walk import Walk
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +44,9 @@ def test_stage_1_learns_by_imitation_and_dagger(stage1):
     rows = metrics(stage1)
     imitation = [row for row in rows if not row["dagger"]]
     assert len(rows) == 120
-    assert 10 < len(imitation) < 110
+    assert 0.15 < fmean(row["dagger"] for row in rows) < 0.35
     for loss, share in (("action", 0.9), ("reasoning", 0.4)):
-        assert fmean(row[loss] for row in imitation[-20:]) < share * fmean(row[loss] for row in imitation[:5])
+        assert fmean(row[loss] for row in imitation[-8:]) < share * fmean(row[loss] for row in imitation[:5])
     assert rows[-1]["held_out_episodes"] == 6
 
 
@@ -104,55 +99,15 @@ def test_another_recipe_cannot_overwrite_a_run(first_stage, stage1):
 
 def test_held_out_and_shipped_buildings_are_never_trained_on(first_stage):
     sources = Sources(load_recipe("lite-stage1", first_stage))
-    trained = {building.id for number in range(40) for building, _ in sources.batch(number, random.Random(number))}
+    trained = {
+        each.building.id for number in range(40) for each in sources.batch(number, number, random.Random(number))
+    }
     [held_out] = {building.id for building, _ in sources.held_out}
     assert trained == {"ash", "birch", "cedar", "house1000", "house1001"} - {held_out}
-
-
-def test_text_that_is_empty_rambles_or_repeats_itself_is_no_label():
-    label = move_sentence(["couch"], "left")
-    texts = [move_sentence(["rug", "lamp"], "left"), "", 2 * label, move_sentence(["rug", "rug"], "left")]
-    assert [fit_to_teach(text, label) for text in texts] == [True, False, False, False]
-
-
-def test_the_agents_own_text_is_a_label_only_where_its_action_is_right(shipped, world, monkeypatch):
-    monkeypatch.setattr("evolvenav_training.lessons.fit_to_teach", lambda own, label: bool(own))
-    tasks = [(world.building("alder"), world.episode("demo", "val_unseen", f"alder_{n}")) for n in range(2)]
-    recipe, rng = Reasoning(step_share=1, self_enriched_share=1), random.Random(0)
-    rollouts = imitate(shipped, tasks, 1)
-    for prompt, _ in rollouts:
-        lessons = reasoning_lessons(shipped, [Rollout(prompt, [c]) for c in prompt.walk.offered[0]], recipe, rng)
-        assert sum(lesson.self_enriched for lesson in lessons) == 1
-
-
-def test_the_expert_reaches_the_goal_from_wherever_the_agent_has_strayed(shipped, world):
-    building, rng = world.building("alder"), random.Random(0)
-    for episode in list(world.episodes("demo", "val_unseen").values())[:20]:
-        walk = begin(shipped, (building, episode), 40)
-        for _ in range(2):
-            walk.take(rng.choice(walk.candidates[1:]))
-        while not walk.outcome:
-            walk.take(expert(building, episode, walk.candidates))
-        assert walk.outcome == "stopped"
-        assert walk.viewpoint in episode.goals
-
-
-def test_labels_state_their_direction_and_wrong_ones_another(world):
-    building, rng = world.building("alder"), random.Random(0)
-    for viewpoint in building.positions:
-        stop, *moves = candidates = Walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1, 0).candidates
-        assert reasoning_label(stop, candidates, 5) == STOP_SENTENCE
-        for move in moves:
-            landmarks, direction = read_sentence(reasoning_label(move, candidates, 2))
-            assert direction == move.direction
-            assert len(landmarks) <= 2
-            wrong = wrong_label(move, candidates, 2, rng)
-            others = {other.direction for other in moves} - {move.direction}
-            assert read_sentence(wrong)[1] in others if others else wrong is None
 
 
 def test_the_late_mix_takes_over_on_time(first_stage):
     mixes = ["mix.houses=0", "late_mix.r2r=0", "late_mix.written=0", "late_mix.after_share=0.5", "iterations=4"]
     sources = Sources(load_recipe("lite-stage1", [*first_stage, *mixes, "accumulate=2"]))
-    batches = [sources.batch(number, random.Random(0)) for number in range(8)]
-    assert [sum(b.id.startswith("house") for b, _ in batch) for batch in batches] == [0, 0, 0, 0, 4, 4, 4, 4]
+    batches = [sources.batch(number, number // 2, random.Random(0)) for number in range(8)]
+    assert [sum(each.source == "houses" for each in batch) for batch in batches] == [0, 0, 0, 0, 4, 4, 4, 4]

@@ -4,12 +4,13 @@ import json
 import logging
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
-from evolvenav_world.episodes import MAX_STEPS, Dataset
+from evolvenav_world.building import Building
+from evolvenav_world.episodes import MAX_STEPS, Dataset, Episode
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import replacing
 from evolvenav_world.leaderboard import format_results, read_results, score_results
@@ -19,6 +20,7 @@ from evolvenav_world.world import World
 
 log = logging.getLogger(__name__)
 DatasetOption = Annotated[Dataset, Option(case_sensitive=False)]
+Floor = Literal["random", "shuffled-views", "shuffled-instructions"]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
@@ -29,6 +31,8 @@ def evaluate(
     checkpoint: Checkpoint = None,
     limit: Annotated[int | None, Option(min=1, help="Run only the split's first episodes.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the paths, as the leaderboards take them.")] = None,
+    explain: Annotated[int, Option(min=0, help="Episodes, evenly spaced, whose reasoning is checked.")] = 50,
+    floor: Annotated[Floor | None, Option(help="Score a random agent, or this one with shuffled inputs.")] = None,
     as_json: Json = False,
 ) -> None:
     """Run the agent on a split, and score it."""
@@ -40,21 +44,36 @@ def evaluate(
         require_goals(episodes, dataset, split)
     tasks = [(world.building(episode.building), episode) for episode in episodes]
     with replacing(out) if out else nullcontext() as scratch:
-        from evolvenav_model.checkpoint import load_checkpoint
-        from evolvenav_training.evaluation import run_episodes
-
-        agent = load_checkpoint(checkpoint)
-        with progress_bar() as progress:
-            bar = progress.add_task(f"{dataset} {split}", total=len(tasks))
-            walked = run_episodes(agent, tasks, MAX_STEPS[dataset], lambda count: progress.advance(bar, count))
+        walked, reasoning = _run(tasks, dataset, checkpoint, floor, 0 if floor else explain)
         paths = {episode.id: path for episode, path in zip(episodes, walked, strict=True)}
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
     if all(episode.goals for episode in episodes):
-        _report(score_results(world, dataset, split, paths, partial=True), as_json)
+        _report(score_results(world, dataset, split, paths, partial=True) | reasoning, as_json)
     else:
         log.warning("%s %s has no goals, so it is not scored here: submit %s to its leaderboard", dataset, split, out)
-        _report({"episodes": len(paths)}, as_json)
+        _report({"episodes": len(paths)} | reasoning, as_json)
+
+
+def _run(
+    tasks: list[tuple[Building, Episode]], dataset: Dataset, checkpoint: Path | None, floor: Floor | None, explain: int
+) -> tuple[list[list[str]], Scores]:
+    from evolvenav_model.checkpoint import load_checkpoint
+    from evolvenav_training.evaluation import reasoning_scores, run_episodes
+    from evolvenav_training.floors import random_paths, shuffle_instructions, shuffle_views
+
+    if floor == "random":
+        return random_paths(tasks), {}
+    if floor:
+        tasks = shuffle_views(tasks) if floor == "shuffled-views" else shuffle_instructions(tasks)
+    agent, explain = load_checkpoint(checkpoint), min(explain, len(tasks))
+    with progress_bar() as progress:
+        bar = progress.add_task(dataset, total=len(tasks) + explain)
+        walked = run_episodes(agent, tasks, MAX_STEPS[dataset], lambda count: progress.advance(bar, count))
+        sample = [tasks[number * len(tasks) // explain] for number in range(explain)]
+        reasoning = reasoning_scores(agent, sample, MAX_STEPS[dataset]) if sample else {}
+        progress.advance(bar, explain)
+    return walked, reasoning
 
 
 def score(
@@ -78,5 +97,5 @@ def _report(scores: Scores, as_json: bool) -> None:
         print(json.dumps(scores))
         return
     for name, value in scores.items():
-        unit = "" if name == "episodes" else " m" if name in ("tl", "ne", "gp") else " %"
-        print(f"{name:<9}{value:>9.{3 if unit else 0}f}{unit}")
+        unit = "" if name in ("episodes", "explained_moves") else " m" if name in ("tl", "ne", "gp") else " %"
+        print(f"{name:<16}{value:>9.{3 if unit else 0}f}{unit}")

@@ -31,7 +31,7 @@ def navigate(
     pilot = Pilot(agent, [walk])
     while not pilot.done:
         [decision] = pilot.step()
-        *_, [text] = [""], *pilot.reason()
+        [text] = pilot.explain()
         print(
             f"{decision.step:>2}  {' -> '.join(decision.chosen.path)}  ({max(decision.probabilities):.0%})  {text}",
             flush=True,

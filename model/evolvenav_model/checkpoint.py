@@ -1,5 +1,6 @@
 """A checkpoint is a folder: `agent.json`, and the trained weights in `weights.safetensors`. Nothing is unpickled."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,20 +10,24 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from evolvenav_model.agent import Agent, best_device
+from evolvenav_model.agent import Agent
+from evolvenav_model.backbone import best_device
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.words import Lexicon
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json, replacing, write_text
 
 SHIPPED = Path(__file__).parent / "lite"
+Storage = Literal["float16", "int8"]
+SCALE = ":scale"  # a matrix in int8 has a tensor of this suffix, with a factor for each row
 
 
 class Manifest(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # format 1 has no int8 weights, and fewer settings
     agent: AgentConfig
     recipes: list[dict[str, Any]]  # how it was trained, the first stage first
     lexicon: Lexicon
+    token_norm: float | None = None  # what scenes are scaled to; without it, the mean of the backbone's embeddings
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -38,22 +43,38 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         raise UserError(f"{path} is malformed: {error}") from None
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
+def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
     with replacing(path) as scratch:
         save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch)
 
 
-def _own_weights(agent: Agent) -> dict[str, Tensor]:
+def own_weights(agent: Agent) -> dict[str, Tensor]:
     """Everything but frozen embeddings, which come with the backbone."""
     frozen = {layer.weight for layer in agent.embedding_layers if agent.config.frozen_embeddings}
     return {name: weight for name, weight in agent.named_parameters() if weight not in frozen}
 
 
-def save_checkpoint(agent: Agent, folder: Path, recipes: list[dict[str, Any]]) -> None:
-    tensors = {name: weight.half() for name, weight in _own_weights(agent).items()}
-    vocabulary = {} if agent.vocabulary is None else {"vocabulary": agent.vocabulary}
-    write_tensors(folder / "weights.safetensors", tensors | vocabulary)
-    manifest = Manifest(agent=agent.config, recipes=recipes, lexicon=agent.lexicon)
+def _stored(name: str, weight: Tensor, storage: Storage) -> dict[str, Tensor]:
+    if storage == "float16" or not (name.startswith("llm.") and weight.dim() == 2):
+        return {name: weight.detach().half().cpu()}
+    scale = weight.detach().float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+    return {name: (weight.detach() / scale).round().to("cpu", torch.int8), name + SCALE: scale}
+
+
+def save_checkpoint(
+    agent: Agent,
+    folder: Path,
+    recipes: list[dict[str, Any]],
+    storage: Storage = "float16",
+    weights: Iterable[tuple[str, Tensor]] | None = None,
+) -> None:
+    """`weights` stand in for the agent's own."""
+    tensors = {} if agent.vocabulary is None else {"vocabulary": agent.vocabulary}
+    for name, weight in weights or own_weights(agent).items():
+        tensors |= _stored(name, weight, storage)
+    write_tensors(folder / "weights.safetensors", tensors)
+    token_norm = float(agent.scene.token_norm)
+    manifest = Manifest(agent=agent.config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm)
     write_text(folder / "agent.json", manifest.model_dump_json(indent=1) + "\n")
 
 
@@ -62,13 +83,24 @@ def load_checkpoint(folder: Path | None = None) -> Agent:
     folder = folder or SHIPPED
     manifest, path = read_manifest(folder), folder / "weights.safetensors"
     tensors = read_tensors(path)
-    agent = Agent(manifest.agent, manifest.lexicon)
-    agent.vocabulary = tensors.pop("vocabulary", None)
-    weights = _own_weights(agent)
-    stored, needed = ({(name, tensor.shape) for name, tensor in group.items()} for group in (tensors, weights))
-    if stored != needed:
-        raise UserError(f"{path} does not fit agent.json: {min(stored ^ needed)[0]} is missing, extra or misshapen")
+    agent = new_agent(manifest.agent, manifest.lexicon)
+    vocabulary = tensors.pop("vocabulary", None)
+    agent.vocabulary = None if vocabulary is None else vocabulary.to(agent.device)
+    if manifest.token_norm:
+        agent.scene.token_norm.fill_(manifest.token_norm)
+    scales = {name.removesuffix(SCALE): tensors.pop(name) for name in list(tensors) if name.endswith(SCALE)}
+    weights = own_weights(agent)
+    stored = {(name, t.shape) for name, t in tensors.items() if t.is_floating_point() or name in scales}
+    if misfits := stored ^ {(name, weight.shape) for name, weight in weights.items()}:
+        raise UserError(f"{path} does not fit agent.json: {min(misfits)[0]} is missing, extra or misshapen")
     with torch.no_grad():
         for name, weight in weights.items():
-            weight.copy_(tensors[name])
-    return agent.to(best_device()).eval()
+            weight.copy_(tensors[name] * scales[name] if name in scales else tensors[name])
+    return agent
+
+
+def new_agent(config: AgentConfig, lexicon: Lexicon, device: torch.device | None = None) -> Agent:
+    """Built straight on its device, and ready to run."""
+    device = device or best_device()
+    with device:
+        return Agent(config, lexicon, config.pretrained and device.type != "meta").eval()

@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from evolvenav_world.features import ENCODER_WIDTHS
+
 HEAD_SLOTS = 100
 
 
@@ -13,9 +15,14 @@ class Settings(BaseModel):
 
 class AgentConfig(Settings):
     backbone: str  # a Hugging Face causal LM, by name or folder
+    pretrained: bool = True  # without it, the backbone gives its shape alone: for measuring memory and speed
     layers: int | None = Field(None, ge=1)  # keep only this many of its first layers
     frozen_embeddings: bool = False
-    perception: Literal["words"] = "words"
+    dtype: Literal["float32", "bfloat16"] = "float32"  # of the LLM, wherever it is not being trained
+    attention_dropout: float = Field(0.0, ge=0, lt=1)
+    perception: str = "words"  # or the name of an image encoder
+    word_dropout: float = Field(0.0, ge=0, lt=1)
+    surroundings: bool = False  # a candidate also carries what is to its sides, what is near, and how often it was seen
     scene_layers: int = Field(2, ge=0)
     scene_width: int = Field(1024, ge=16, multiple_of=16)
     view_dropout: float = Field(0.4, ge=0, lt=1)
@@ -27,7 +34,9 @@ class AgentConfig(Settings):
     max_landmarks: int = Field(5, ge=1)
 
     @model_validator(mode="after")
-    def head_fits_prompt(self) -> Self:
+    def parts_fit(self) -> Self:
+        if self.perception not in ("words", *ENCODER_WIDTHS):
+            raise ValueError(f"perception {self.perception!r} is not one of words, {', '.join(ENCODER_WIDTHS)}")
         if self.head == "slots" and self.prompt != "paper":
             raise ValueError("the slots head reads the decision token, which only the paper's prompt has")
         if self.head == "slots" and self.far_candidates > HEAD_SLOTS - 20:

@@ -7,7 +7,7 @@ from PIL import Image
 from torch import Tensor
 from transformers import SiglipVisionModel
 
-from evolvenav_model.agent import best_device, loading
+from evolvenav_model.backbone import best_device, loading
 from evolvenav_model.tagger import TAGGER
 from evolvenav_model.views import cut_views
 from evolvenav_world.errors import UserError

@@ -20,6 +20,9 @@ class Wording(NamedTuple):
     decision: str = ""
     reasoning: str = ""
     reflection: str = "Output 1: {}\nOutput 2: {}\n"
+    summary: str = ""
+    question: str = ""
+    answer: str = ""
 
 
 WORDINGS = {
@@ -33,6 +36,9 @@ WORDINGS = {
         decision="\n- Action Decision: ",
         reasoning=".\n- Navigational Reasoning: ",
         reflection=".\nWhich reasoning is right for this step?\nOutput 1: {}\nOutput 2: {}\nAnswer: ",
+        summary="Write the instruction that led along this route.\n### History:",
+        question="\n### Question: Where does candidate ({}) lead?",
+        answer="\n### Answer:",
     ),
 }
 
@@ -46,12 +52,14 @@ class Prompt:
         self._cue = config.cue
         self._compact = config.prompt == "compact"
         self._wording = WORDINGS[config.prompt]
-        instruction = " ".join(walk.instruction.lower().split()) if self._compact else walk.instruction
-        words = text.encode(self._wording.instruction.format(f" {instruction}"))
+        words = text.encode(self._wording.instruction.format(self.spell(walk.instruction)))
         if len(words) > MAX_INSTRUCTION_TOKENS:
             raise UserError(f"the instruction makes {len(words):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}")
         self._trunk = [Segment(None, [text.start, *words], mutual=self._compact)]
         self._decisions: dict[int, Segment] = {}
+
+    def spell(self, instruction: str) -> str:
+        return f" {' '.join(instruction.lower().split()) if self._compact else instruction}"
 
     def trunk(self, step: int) -> Segment:
         """The end of the instruction and of the history before `step`."""
@@ -63,13 +71,9 @@ class Prompt:
 
     def decision(self, step: int) -> Segment:
         if step not in self._decisions:
-            candidates, wording = self.walk.offered[step], self._wording
-            segment = Segment(self.trunk(step), mutual=self._compact, unordered=self._compact)
-            segment.words += self._text.encode(wording.candidates)
-            for number, candidate in enumerate(candidates):
-                self._append(segment, wording.candidate_item.format(number), Scene(Role.CANDIDATE, candidate))
-            if wording.decision:
-                self._append(segment, wording.decision, Scene(Role.DECISION, candidates[0]))
+            segment = self._candidates(self.trunk(step), step)
+            if self._wording.decision:
+                self._append(segment, self._wording.decision, Scene(Role.DECISION, self.walk.offered[step][0]))
             self._decisions[step] = segment
         return self._decisions[step]
 
@@ -85,6 +89,26 @@ class Prompt:
     def reflection(self, step: int, outputs: Sequence[str], words: Sequence[int]) -> Segment:
         """Two reasonings to choose between, then `words`. What was chosen at this step is not shown."""
         return Segment(self.decision(step), [*self._text.encode(self._wording.reflection.format(*outputs)), *words])
+
+    def summary(self, words: Sequence[int] = ()) -> Segment:
+        """The walk without its instruction, and then `words`, which are to give that back."""
+        route = Segment(None, [self._text.start, *self._text.encode(self._wording.summary)], mutual=self._compact)
+        for step, chosen in enumerate(self.walk.chosen):
+            self._append(route, self._wording.history_item.format(step), Scene(Role.HISTORY, chosen))
+        return Segment(route, [*(self._text.encode(self._wording.answer) or [self._text.start]), *words])
+
+    def question(self, step: int, words: Sequence[int]) -> Segment:
+        """One step's candidates alone, and then `words`, which are to say where the chosen one leads."""
+        chosen, candidates = self.walk.chosen[step], self._candidates(Segment(None, [self._text.start]), step)
+        asked = self._wording.question.format(self.walk.offered[step].index(chosen)) + self._wording.answer
+        return self.continued(candidates, chosen, [*(self._text.encode(asked) or [self._text.start]), *words])
+
+    def _candidates(self, parent: Segment, step: int) -> Segment:
+        segment = Segment(parent, mutual=self._compact, unordered=self._compact)
+        segment.words += self._text.encode(self._wording.candidates)
+        for number, candidate in enumerate(self.walk.offered[step]):
+            self._append(segment, self._wording.candidate_item.format(number), Scene(Role.CANDIDATE, candidate))
+        return segment
 
     def _append(self, segment: Segment, wording: str, scene: Scene) -> None:
         segment.words += [*self._text.encode(wording), NO_WORD]

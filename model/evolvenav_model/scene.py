@@ -1,41 +1,33 @@
 """The scene encoder: turns what the agent sees of a candidate into one vector of the LLM's width."""
 
-import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from evolvenav_model.config import AgentConfig
+from evolvenav_model.geometry_features import GEOMETRY_WIDTH, geometry_features
+from evolvenav_model.image_views import ImageViews
 from evolvenav_model.segments import Role, Scene
+from evolvenav_model.words import WordViews
 from evolvenav_world.geometry import DIRECTIONS, VIEW_ANGLES_RAD
-from evolvenav_world.walk import Candidate, Offset, Panorama
+from evolvenav_world.walk import Panorama
 
-GEOMETRY_WIDTH = 36
-
-
-def _angles(turn_rad: float, elevation_rad: float) -> list[float]:
-    return [math.sin(turn_rad), math.cos(turn_rad), math.sin(elevation_rad), math.cos(elevation_rad)]
+DIRECTION_NUMBERS = {direction: number for number, direction in enumerate((*DIRECTIONS, None))}
 
 
-def _offset(offset: Offset) -> list[float]:
-    turn_rad, climb_m = offset.turn_rad, offset.straight_m * math.sin(offset.elevation_rad)
-    distances = [math.log1p(offset.straight_m), math.log1p(offset.route_m), math.tanh(offset.route_m / 15) * 3]
-    return [*_angles(turn_rad, offset.elevation_rad), math.sin(2 * turn_rad), math.cos(2 * turn_rad), *distances,
-            2 * math.tanh(climb_m / 2)]  # fmt: skip
+class SceneInputs(NamedTuple):
+    """A candidate is encoded once as a place and once as a cue, however many tokens show it."""
 
-
-def _geometry(candidate: Candidate) -> list[float]:
-    return [
-        *_offset(candidate.from_agent),
-        *_offset(candidate.from_start),
-        *(float(candidate.direction == direction) for direction in DIRECTIONS),
-        *(float(min(len(candidate.path), 3) == length) for length in (1, 2, 3)),  # stop, neighbour or jump
-        *(math.tanh(candidate.step - step) for step in (0, 2, 4, 6, 9)),
-        math.log(1 + len(candidate.here.links)) - 1.5,
-        math.log1p(candidate.from_start.route_m) - math.log1p(candidate.from_start.straight_m),
-    ]
+    scenes: np.ndarray  # [scenes, 2]: its role, and its row among one blank, the places and the cues
+    places: np.ndarray  # [places, 2]: panorama and view
+    geometry: np.ndarray  # [places, geometry width]
+    cues: np.ndarray  # [cues, 3]: panorama, view and direction
+    perceived: tuple[np.ndarray, ...]
+    bearings: np.ndarray  # [panoramas, 36, 5], for the transformer
 
 
 class PanoramaTransformer(nn.Module):
@@ -52,56 +44,89 @@ class PanoramaTransformer(nn.Module):
         layer = nn.TransformerEncoderLayer(width, 16, 4 * width, activation="gelu", batch_first=True, norm_first=True)
         self.layers = nn.TransformerEncoder(layer, config.scene_layers, enable_nested_tensor=False)
 
-    def forward(self, views: Tensor, panoramas: Sequence[Panorama]) -> Tensor:
-        angles = [[_angles(h - panorama.heading_rad, e) for h, e in VIEW_ANGLES_RAD] for panorama in panoramas]
-        navigable = [[any(link.view == view for link in p.links) for view in range(36)] for p in panoramas]
-        views = self.features(views) + self.angles(torch.tensor(angles, device=views.device))
-        return normalize(
-            self.layers(views + self.navigable(torch.tensor(navigable, device=views.device).long())), dim=-1
+    @staticmethod
+    def bearings(panorama: Panorama) -> np.ndarray:
+        turns_rad, elevations_rad = (np.array(VIEW_ANGLES_RAD) - (panorama.heading_rad, 0.0)).T
+        navigable = np.isin(np.arange(36), [link.view for link in panorama.links])
+        return np.stack(
+            [f(angles) for angles in (turns_rad, elevations_rad) for f in (np.sin, np.cos)] + [navigable], 1
         )
+
+    def forward(self, views: Tensor, bearings: Tensor) -> Tensor:
+        views = self.features(views) + self.angles(bearings[..., :4]) + self.navigable(bearings[..., 4].long())
+        return normalize(self.layers(views), dim=-1)
 
 
 class SceneEncoder(nn.Module):
-    def __init__(self, config: AgentConfig, perception: nn.Module, width: int, token_norm: float):
+    token_norm: Tensor
+
+    def __init__(self, config: AgentConfig, perception: WordViews | ImageViews, width: int, token_norm: Tensor):
         super().__init__()
         self.perception = perception
-        self.transformer = PanoramaTransformer(config, width) if config.scene_layers else None
+        self.transformer = PanoramaTransformer(config, perception.width) if config.scene_layers else None
         self.dropout = nn.Dropout(0.0 if self.transformer else config.view_dropout)
-        view_width = config.scene_width if self.transformer else width
+        view_width = config.scene_width if self.transformer else perception.width
         # Starting from the identity lets "sofa" in a view match "sofa" in the instruction from the first update.
         self.view = nn.Parameter(torch.eye(view_width, width))
         self.panorama = nn.Parameter(torch.eye(view_width, width) / 3)
+        self.around = nn.Parameter(torch.zeros(3 * view_width, width)) if config.surroundings else None
         self.cue = nn.Parameter(torch.eye(view_width, width)) if config.cue else None
-        self.geometry = nn.Sequential(nn.Linear(GEOMETRY_WIDTH, 256), nn.GELU(), nn.Linear(256, width))
-        directions = torch.randn(len(DIRECTIONS) + 1, width) / width**0.5 / 2  # the last is for stopping
+        self._geometry_width = GEOMETRY_WIDTH + config.surroundings
+        self.geometry = nn.Sequential(nn.Linear(self._geometry_width, 256), nn.GELU(), nn.Linear(256, width))
+        directions = torch.randn(len(DIRECTION_NUMBERS), width) / width**0.5 / 2  # the last is for stopping
         self.direction = nn.Parameter(directions) if config.cue else None
         self.role = nn.Parameter(torch.randn(len(Role), width) / width**0.5 / 3)
-        self.token_norm = token_norm
+        self.register_buffer("token_norm", token_norm, persistent=False)
 
-    def forward(self, scenes: Sequence[Scene]) -> Tensor:
+    def gather(self, scenes: Sequence[Scene]) -> SceneInputs:
+        places = dict.fromkeys((c for role, c in scenes if role != Role.CUE), 0)
+        cues = dict.fromkeys((candidate for role, candidate in scenes if role == Role.CUE), 0)
+        places = {candidate: row for row, candidate in enumerate(places, 1)}
+        cues = {candidate: row for row, candidate in enumerate(cues, 1 + len(places))}
+        seen = dict.fromkeys([*(candidate.seen_in for candidate in places), *(candidate.here for candidate in cues)])
+        rows = {panorama: row for row, panorama in enumerate(seen)}
+        geometry = np.array([geometry_features(candidate) for candidate in places], np.float32)
+        return SceneInputs(
+            np.array(
+                [
+                    (role, 0 if role == Role.DECISION else (cues if role == Role.CUE else places)[c])
+                    for role, c in scenes
+                ]
+            ),
+            np.array([(rows[candidate.seen_in], candidate.view) for candidate in places]),
+            geometry[..., : self._geometry_width],
+            np.array([(rows[c.here], c.departure_view, DIRECTION_NUMBERS[c.direction]) for c in cues], int).reshape(
+                -1, 3
+            ),
+            self.perception.gather(list(rows)),
+            np.array(
+                [self.transformer.bearings(panorama) for panorama in rows] if self.transformer else [], np.float32
+            ),
+        )
+
+    def forward(self, inputs: SceneInputs) -> Tensor:
         """[scenes, width]"""
-        vectors = self.role[[scene.role for scene in scenes]]
-        for roles, encode in (({Role.HISTORY, Role.CANDIDATE}, self._places), ({Role.CUE}, self._cues)):
-            if rows := [row for row, scene in enumerate(scenes) if scene.role in roles]:
-                encoded = encode([scenes[row].candidate for row in rows]).to(vectors.dtype)
-                vectors = vectors.index_add(0, torch.tensor(rows, device=vectors.device), encoded)
-        return vectors * self.token_norm
-
-    def _places(self, candidates: Sequence[Candidate]) -> Tensor:
-        views, panoramas = self._look([(candidate.seen_in, candidate.view) for candidate in candidates])
-        geometry = torch.tensor([_geometry(candidate) for candidate in candidates], device=views.device)
-        return self.dropout(views) @ self.view + self.dropout(panoramas) @ self.panorama + self.geometry(geometry) / 8
-
-    def _cues(self, candidates: Sequence[Candidate]) -> Tensor:
-        assert self.cue is not None and self.direction is not None
-        views, _ = self._look([(candidate.here, candidate.departure_view) for candidate in candidates])
-        return views @ self.cue + self.direction[[(*DIRECTIONS, None).index(c.direction) for c in candidates]]
-
-    def _look(self, glances: Sequence[tuple[Panorama, int]]) -> tuple[Tensor, Tensor]:
-        """For each (panorama, view index): that view's vector, and the whole panorama's."""
-        row_of = {panorama: row for row, panorama in enumerate(dict.fromkeys(panorama for panorama, _ in glances))}
-        views = self.perception(list(row_of))  # [panoramas, 36, width]
+        views = self.perception(*map(self._tensor, inputs.perceived))  # [panoramas, 36, view width]
         if self.transformer:
-            views = self.transformer(views, list(row_of))
-        rows = [row_of[panorama] for panorama, _ in glances]
-        return views[rows, [view for _, view in glances]], normalize(views.mean(1))[rows]
+            views = self.transformer(views, self._tensor(inputs.bearings))
+        table = [torch.zeros_like(self.role[:1])]
+        if len(inputs.places):
+            table.append(self._places(views, self._tensor(inputs.places), self._tensor(inputs.geometry)))
+        if self.cue is not None and self.direction is not None and (len(inputs.cues) or self.training):
+            panorama, view, direction = self._tensor(inputs.cues).T
+            table.append(views[panorama, view] @ self.cue + self.direction.index_select(0, direction))
+        role, row = self._tensor(inputs.scenes).T
+        return (self.role.index_select(0, role) + torch.cat(table).index_select(0, row)) * self.token_norm
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.role.device, non_blocking=True)
+
+    def _places(self, views: Tensor, places: Tensor, geometry: Tensor) -> Tensor:
+        panorama, view = places.T
+        vectors = self.dropout(views[panorama, view]) @ self.view + self.geometry(geometry) / 8
+        vectors = vectors + self.dropout(normalize(views.mean(1))[panorama]) @ self.panorama
+        if self.around is None:
+            return vectors
+        left, right = (views[panorama, 12 + (view + steps) % 12] for steps in (-3, 3))
+        nearby = normalize(views[:, :12].mean(1) - views[:, 24:].mean(1))  # what lies low in a view is near
+        return vectors + self.dropout(torch.cat([left, right, nearby[panorama]], -1)) @ self.around

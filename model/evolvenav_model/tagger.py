@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from evolvenav_model.agent import best_device, loading
+from evolvenav_model.backbone import best_device, loading
 from evolvenav_model.views import cut_views
 from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
 from evolvenav_world.geometry import VIEW_STEP_RAD

@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding_bag, normalize
 
-from evolvenav_world.captions import VIEW_CAPTIONS, Slot
+from evolvenav_world.captions import SLOT_COUNT, VIEW_CAPTIONS, Slot
 from evolvenav_world.landmarks import ROOMS, THINGS
 from evolvenav_world.walk import Panorama
 
@@ -37,28 +38,32 @@ def count_lexicon(captions: Iterable[str], min_count: int = 5) -> Lexicon:
 
 class WordViews(nn.Module):
     table: Tensor  # [words, width]
+    blend: Tensor  # [36 views, 24 captions]
 
-    def __init__(self, lexicon: Lexicon, word_tokens: Sequence[Sequence[int]], embeddings: Tensor):
+    def __init__(self, lexicon: Lexicon, word_tokens: Sequence[Sequence[int]], embeddings: Tensor, dropout: float):
         super().__init__()
-        centre = embeddings.mean(0)
-        vectors = torch.stack([embeddings[list(tokens)].mean(0) - centre for tokens in word_tokens])
-        self.register_buffer("table", normalize(vectors) * torch.tensor(list(lexicon.values()))[:, None], False)
+        tokens = torch.tensor([token for tokens in word_tokens for token in tokens])
+        starts = torch.tensor([0, *accumulate(map(len, word_tokens[:-1]))])
+        vectors = normalize(embedding_bag(tokens, embeddings, starts) - embeddings.mean(0))
+        self.register_buffer("table", vectors * torch.tensor(list(lexicon.values()))[:, None], persistent=False)
+        blend = [[dict(weights).get(caption, 0.0) for caption in range(3 * SLOT_COUNT)] for weights in VIEW_CAPTIONS]
+        self.register_buffer("blend", torch.tensor(blend), persistent=False)
+        self.width, self.dropout = embeddings.shape[1], nn.Dropout(dropout)
         self._row_of = {word: row for row, word in enumerate(lexicon)}
-        self._blend = np.zeros((36, 24), np.float32)
-        for view, captions in enumerate(VIEW_CAPTIONS):
-            for caption, weight in captions:
-                self._blend[view, caption] = weight
-        self._bags = lru_cache(maxsize=16384)(self._count_words)
+        self._bags = lru_cache(maxsize=1 << 15)(self._look_up)
 
-    def _count_words(self, slots: tuple[Slot, ...]) -> tuple[Tensor, Tensor]:
-        """The table's rows for a panorama's words [words], and each word's weight in each view [36, words]."""
-        captions = [set(WORD.findall(caption.lower())) for slot in slots for caption in slot]
-        words = sorted(set().union(*captions) & self._row_of.keys())
-        held = np.array([[word in caption for word in words] for caption in captions], np.float32)
-        rows = torch.tensor([self._row_of[word] for word in words], dtype=torch.long, device=self.table.device)
-        return rows, torch.from_numpy(self._blend @ held).to(self.table.device)
+    def _look_up(self, slots: tuple[Slot, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """The table's rows for each caption in turn, and how many each has."""
+        words = [sorted(set(WORD.findall(text.lower())) & self._row_of.keys()) for slot in slots for text in slot]
+        rows = [self._row_of[word] for caption in words for word in caption]
+        return np.array(rows, np.int32), np.array(list(map(len, words)), np.int32)
 
-    def forward(self, panoramas: Sequence[Panorama]) -> Tensor:
+    def gather(self, panoramas: Sequence[Panorama]) -> tuple[np.ndarray, ...]:
+        rows, counts = map(np.concatenate, zip(*(self._bags(each.captions) for each in panoramas), strict=True))
+        return rows, counts.cumsum(dtype=np.int32) - counts
+
+    def forward(self, rows: Tensor, starts: Tensor) -> Tensor:
         """Unit vectors, [panoramas, 36, width]."""
-        bags = [self._bags(panorama.captions) for panorama in panoramas]
-        return normalize(torch.stack([weights @ self.table[rows] for rows, weights in bags]), dim=-1)
+        kept = self.dropout(self.table.new_ones(len(rows)))
+        captions = embedding_bag(rows, self.table, starts, mode="sum", per_sample_weights=kept)
+        return normalize(self.blend @ captions.unflatten(0, (-1, self.blend.shape[1])), dim=-1)

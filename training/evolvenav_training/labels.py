@@ -1,36 +1,55 @@
-"""What the agent should have done and said."""
+"""What the agent should say about a choice."""
 
-import random
+from random import Random
 
-from evolvenav_model.template import STOP_SENTENCE, move_sentence
-from evolvenav_world.building import Building
-from evolvenav_world.episodes import Episode
-from evolvenav_world.landmarks import landmarks_seen
+import torch
+from torch.nn.functional import normalize
+
+from evolvenav_model.agent import Agent
+from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
+from evolvenav_training.assignments import Assignment
+from evolvenav_training.recipe import Reasoning
+from evolvenav_world.files import read_json
+from evolvenav_world.landmarks import landmarks_in
+from evolvenav_world.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.walk import Candidate
 
 
-def expert(building: Building, episode: Episode, candidates: list[Candidate]) -> Candidate:
-    """Stop at the goal, and otherwise the candidate that leaves the least to walk. Of equals, the nearest."""
-    stop, *moves = candidates
-    if stop.viewpoint in episode.goals or not moves:
-        return stop
+class Labeller:
+    def __init__(self, agent: Agent, recipe: Reasoning):
+        self._agent, self._kind = agent, recipe.label
+        self._free_form = read_json(recipe.labels_file, dict[str, str]) if recipe.labels_file else {}
 
-    def cost(move: Candidate) -> tuple[float, float]:
-        return round(move.from_agent.route_m + building.distance_m(move.viewpoint, episode.goals), 6), len(move.path)
+    def label(self, assignment: Assignment, candidate: Candidate, candidates: list[Candidate]) -> str | None:
+        """None where a file of free-form labels has none for the move."""
+        building, goals = assignment.building, assignment.episode.goals
+        if candidate.direction is None:
+            arrived = goals and building.distance_m(candidate.viewpoint, goals) < SUCCESS_RADIUS_M
+            return STOP_SENTENCE if arrived else GIVE_UP_SENTENCE
+        if self._kind == "free_form":
+            return self._free_form.get("_".join([building.id, *candidate.path[:2]]))
+        if self._kind == "direction":
+            return move_sentence(None, candidate.direction)
+        landmarks = landmarks_towards(candidate, candidates)[: self._agent.config.max_landmarks]
+        if self._kind == "instruction_landmark":
+            landmarks = self._best_match(landmarks_in(assignment.episode.instruction), landmarks)
+        return move_sentence(landmarks, None if self._kind == "landmarks" else candidate.direction)
 
-    return min(moves, key=cost)
+    def wrong_label(
+        self, assignment: Assignment, right: Candidate, candidates: list[Candidate], rng: Random
+    ) -> str | None:
+        """The label of a move in another direction, if there is one."""
+        others = [other for other in candidates if other.direction not in (right.direction, None)]
+        return self.label(assignment, rng.choice(others), candidates) if others else None
 
-
-def reasoning_label(candidate: Candidate, candidates: list[Candidate], max_landmarks: int) -> str:
-    """The candidate's landmarks, then those of the others in its direction."""
-    if candidate.direction is None:
-        return STOP_SENTENCE
-    fellows = [candidate, *(other for other in candidates if other.direction == candidate.direction)]
-    landmarks = dict.fromkeys(name for c in fellows for name in landmarks_seen(c.here.captions, c.departure_view))
-    return move_sentence(list(landmarks)[:max_landmarks], candidate.direction)
-
-
-def wrong_label(right: Candidate, candidates: list[Candidate], max_landmarks: int, rng: random.Random) -> str | None:
-    """The label of a move in another direction, if there is one."""
-    others = [other for other in candidates if other.direction not in (right.direction, None)]
-    return reasoning_label(rng.choice(others), candidates, max_landmarks) if others else None
+    @torch.no_grad()
+    def _best_match(self, mentioned: tuple[str, ...], seen: list[str]) -> list[str]:
+        """The instruction's landmark that is likest one in the view, in the LLM's embedding space."""
+        if not (mentioned and seen):
+            return []
+        table = self._agent.llm.get_input_embeddings().weight
+        ours, theirs = (
+            normalize(torch.stack([table[list(self._agent.text.encode(f" {name}"))].float().mean(0) for name in names]))
+            for names in (mentioned, seen)
+        )
+        return [mentioned[int((ours @ theirs.T).amax(1).argmax())]]

@@ -1,22 +1,27 @@
-"""The texts that a batch of rollouts is taught: reasoning, the agent's own or the template's, and reflection."""
+"""The texts that a rollout is taught: reasoning, reflection, and the auxiliary tasks."""
 
-import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Literal, NamedTuple
 
 from evolvenav_model.agent import Agent
 from evolvenav_model.context import Context
-from evolvenav_model.pilot import decide, most_likely, reason
+from evolvenav_model.pilot import decide, explain, most_likely
 from evolvenav_model.segments import Segment
-from evolvenav_model.template import VERDICTS, read_sentence
-from evolvenav_training.labels import reasoning_label, wrong_label
+from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE, VERDICTS, read_sentence
+from evolvenav_training.labels import Labeller
 from evolvenav_training.recipe import Reasoning
 from evolvenav_training.rollouts import Rollout
+from evolvenav_world.walk import Candidate
+
+Subject = Literal["reasoning", "reflection", "summary", "question"]
+OWN_REASONING_ROWS = 32  # generated together
 
 
 class Lesson(NamedTuple):
     """The last tokens of `segment` should predict `words`, one each."""
 
+    subject: Subject
     rollout: Rollout
     segment: Segment
     words: list[int]
@@ -24,56 +29,78 @@ class Lesson(NamedTuple):
 
 
 class Step(NamedTuple):
+    """A choice to be explained."""
+
     rollout: Rollout
     number: int
-
-    def label(self, agent: Agent) -> str:
-        candidates = self.rollout.prompt.walk.offered[self.number]
-        return reasoning_label(self.rollout.targets[self.number], candidates, agent.config.max_landmarks)
-
-
-def _draw_steps(rollouts: Sequence[Rollout], share: float, rng: random.Random) -> list[Step]:
-    return [Step(rollout, i) for rollout in rollouts for i in range(len(rollout.targets)) if rng.random() < share]
+    candidate: Candidate
+    label: str
+    try_own: bool
 
 
-def reasoning_lessons(agent: Agent, rollouts: Sequence[Rollout], recipe: Reasoning, rng: random.Random) -> list[Lesson]:
-    steps = _draw_steps(rollouts, recipe.step_share, rng)
-    tried = [row for row in range(len(steps)) if rng.random() < recipe.self_enriched_share]
-    own_texts = dict(zip(tried, _own_reasoning(agent, [steps[row] for row in tried]), strict=True))
+def draw_steps(agent: Agent, labeller: Labeller, rollout: Rollout, recipe: Reasoning, rng: Random) -> Iterator[Step]:
+    """Some of the expert's choices and, where the reasoning is shown the choice, some stops that may be mistakes."""
+    for number, target in enumerate(rollout.targets):
+        candidates = rollout.prompt.walk.offered[number]
+        chosen = [target] if rng.random() < recipe.step_share else []
+        in_doubt = number in rollout.tempted or (target.is_stop and not rollout.assignment.episode.goals)
+        if agent.config.cue and rng.random() < recipe.doubt_share * (1.0 if in_doubt else 0.04):
+            chosen.append(candidates[0])
+        for candidate in dict.fromkeys(chosen):
+            if label := labeller.label(rollout.assignment, candidate, candidates):
+                try_own = candidate is target and rng.random() < recipe.self_enriched_share
+                yield Step(rollout, number, candidate, label, try_own)
+
+
+def reasoning_lessons(agent: Agent, steps: Sequence[Step]) -> list[Lesson]:
+    tried = [step for step in steps if step.try_own]
+    groups = (tried[first : first + OWN_REASONING_ROWS] for first in range(0, len(tried), OWN_REASONING_ROWS))
+    own_texts = (text for group in groups for text in _own_reasoning(agent, group))
     lessons = []
-    for row, step in enumerate(steps):
-        label, own = step.label(agent), own_texts.get(row, "")
+    for rollout, number, candidate, label, try_own in steps:
+        own = next(own_texts) if try_own else ""
         enriched = fit_to_teach(own, label) and agent.can_write(agent.text.encode(own))
         words = agent.text.encode(own if enriched else label)
-        segment = step.rollout.prompt.reasoning(step.number, step.rollout.targets[step.number], words)
-        lessons.append(Lesson(step.rollout, segment, [*words, agent.text.end], enriched))
+        segment = rollout.prompt.reasoning(number, candidate, words)
+        lessons.append(Lesson("reasoning", rollout, segment, [*words, agent.text.end], enriched))
     return lessons
 
 
 def fit_to_teach(own: str, label: str) -> bool:
-    """A small model sometimes names a landmark twice, and would do so more if it were taught its own slips."""
+    """Taught its own slips, a small model would name landmarks twice, and claim arrivals, all the more."""
     landmarks, _ = read_sentence(own)
-    return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks)
+    wrong_ending = {own, label} == {STOP_SENTENCE, GIVE_UP_SENTENCE}
+    return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks) and not wrong_ending
 
 
 def _own_reasoning(agent: Agent, steps: Sequence[Step]) -> list[str]:
     """What the agent says at each step, or nothing where its action is not the expert's."""
-    if not steps:
-        return []
-    context = Context(agent, len(steps))
+    context = Context(agent.read, len(steps))
     decisions = decide(agent, context, [(step.rollout.prompt, step.number) for step in steps], most_likely)
-    *_, texts = [""] * len(steps), *reason(agent, context, decisions)
-    right = [d.chosen is step.rollout.targets[step.number] for d, step in zip(decisions, steps, strict=True)]
-    return [text if is_right else "" for text, is_right in zip(texts, right, strict=True)]
+    said = zip(steps, decisions, explain(agent, context, decisions), strict=True)
+    return [text if decision.chosen is step.candidate else "" for step, decision, text in said]
 
 
-def reflection_lessons(agent: Agent, rollouts: Sequence[Rollout], share: float, rng: random.Random) -> list[Lesson]:
-    lessons = []
-    for step in _draw_steps(rollouts, share, rng):
-        prompt, target = step.rollout.prompt, step.rollout.targets[step.number]
-        if wrong := wrong_label(target, prompt.walk.offered[step.number], agent.config.max_landmarks, rng):
+def reflection_lessons(
+    agent: Agent, labeller: Labeller, rollout: Rollout, share: float, rng: Random
+) -> Iterator[Lesson]:
+    for number, target in enumerate(rollout.targets):
+        if rng.random() >= share:
+            continue
+        choice = (rollout.assignment, target, rollout.prompt.walk.offered[number])
+        if (right := labeller.label(*choice)) and (wrong := labeller.wrong_label(*choice, rng)):
             place, outputs = rng.randrange(2), [wrong]
-            outputs.insert(place, step.label(agent))
+            outputs.insert(place, right)
             words = list(agent.text.encode(VERDICTS[place]))
-            lessons.append(Lesson(step.rollout, prompt.reflection(step.number, outputs, words[:-1]), words))
-    return lessons
+            yield Lesson("reflection", rollout, rollout.prompt.reflection(number, outputs, words[:-1]), words)
+
+
+def summary_lesson(agent: Agent, rollout: Rollout) -> Lesson:
+    words = agent.text.encode(rollout.prompt.spell(rollout.assignment.episode.instruction))
+    return Lesson("summary", rollout, rollout.prompt.summary(words), [*words, agent.text.end])
+
+
+def question_lesson(agent: Agent, rollout: Rollout, sub_instructions: Sequence[str], rng: Random) -> Lesson:
+    move = rng.randrange(min(len(sub_instructions), len(rollout.targets)))
+    words = agent.text.encode(rollout.prompt.spell(sub_instructions[move]))
+    return Lesson("question", rollout, rollout.prompt.question(move, words), [*words, agent.text.end])

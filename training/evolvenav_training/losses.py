@@ -1,57 +1,37 @@
-"""The three losses, from one pass over packed episodes. Each is summed over steps and averaged over episodes."""
+"""The losses, from one pass over packed episodes. Each is summed over steps and averaged over episodes."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, smooth_l1_loss
 
 from evolvenav_model.agent import Agent
-from evolvenav_model.context import Context, Reading, Row
-from evolvenav_model.segments import Segment
-from evolvenav_training.lessons import Lesson
-from evolvenav_training.rollouts import Rollout
+from evolvenav_model.heads import states_at
+from evolvenav_training.exercises import Exercise
 
 
-class Losses(NamedTuple):
-    action: Tensor
-    reasoning: Tensor
-    reflection: Tensor
+class Learner(nn.Module):
+    """The agent, and a probe of the distance left that only training uses.
 
+    Every weight gets a gradient from every exercise, if only of zeros, so all ranks have the same ones to exchange.
+    """
 
-def pack(episodes: Sequence[list[Segment]]) -> list[list[Segment]]:
-    """Deals episodes into rows about as long as the longest of them, so that little is padding."""
-    sized = sorted(((sum(map(len, Row({}).unread(leaves))), leaves) for leaves in episodes), key=lambda pair: -pair[0])
-    count = sum(size for size, _ in sized) // sized[0][0]
-    rows: list[list[Segment]] = [[] for _ in range(count)]
-    lengths = [0] * count
-    for size, leaves in sized:
-        shortest = lengths.index(min(lengths))
-        rows[shortest] += leaves
-        lengths[shortest] += size
-    return rows
+    def __init__(self, agent: Agent, probe: bool = False):
+        super().__init__()
+        self.agent = agent
+        width = agent.scene.role.shape[1]
+        self.probe = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1)).to(agent.device) if probe else None
 
-
-def compute_losses(
-    agent: Agent, rollouts: Sequence[Rollout], reasoning: Sequence[Lesson], reflection: Sequence[Lesson]
-) -> Losses:
-    leaves = {prompt: [prompt.decision(step) for step in range(len(targets))] for prompt, targets in rollouts}
-    decisions = [segment for segments in leaves.values() for segment in segments]
-    for lesson in (*reasoning, *reflection):
-        leaves[lesson.rollout.prompt].append(lesson.segment)
-    rows = pack(list(leaves.values()))
-    reading = Context(agent, len(rows), cached=False).read(rows)
-    right = [p.walk.offered[step].index(target) for p, targets in rollouts for step, target in enumerate(targets)]
-    action = cross_entropy(agent.head(reading, decisions), torch.tensor(right, device=agent.device), reduction="sum")
-    totals = (action, _text_loss(agent, reading, reasoning), _text_loss(agent, reading, reflection))
-    return Losses(*(total / len(rollouts) for total in totals))
-
-
-def _text_loss(agent: Agent, reading: Reading, lessons: Sequence[Lesson]) -> Tensor:
-    """Each lesson's mean over its tokens, summed. Vocabulary logits are computed at those tokens alone."""
-    if not lessons:
-        return torch.zeros((), device=agent.device)
-    tokens = [(segment, offset) for _, segment, words, _ in lessons for offset in range(len(segment))[-len(words) :]]
-    losses = agent.word_losses(reading.states(tokens), [word for lesson in lessons for word in lesson.words])
-    return torch.stack([part.mean() for part in losses.split([len(lesson.words) for lesson in lessons])]).sum()
+    def forward(self, exercise: Exercise) -> dict[str, Tensor]:
+        agent = self.agent
+        hidden = agent(exercise.inputs, None)
+        places, right, weights = map(agent.tensor, (exercise.places, exercise.right, exercise.weights))
+        losses = {"action": (cross_entropy(agent.head(hidden, places), right, reduction="none") * weights).sum()}
+        if self.probe:
+            remaining, guessed = agent.tensor(exercise.remaining), self.probe(states_at(hidden, places))[..., 0].float()
+            errors = smooth_l1_loss(guessed, remaining, reduction="none", beta=0.5) * (known := remaining >= 0)
+            losses["progress"] = (errors.sum(1) / known.sum(1).clamp(min=1) * weights).sum()
+        for subject, texts in exercise.texts.items():
+            if subject == "reasoning" or len(texts.words):  # vocabulary logits are computed at these tokens alone
+                tokens, words, shares = map(agent.tensor, texts)
+                free = subject in ("summary", "question")
+                losses[subject] = (agent.word_losses(hidden.index_select(0, tokens), words, free) * shares).sum()
+        return losses

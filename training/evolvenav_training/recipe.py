@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import (
@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from evolvenav_model.config import AgentConfig, Settings
+from evolvenav_training.assignments import Source
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import first_problem, read_text
 
@@ -27,13 +28,21 @@ class Mix(Settings):
     """How often each source of episodes is drawn."""
 
     r2r: NonNegativeFloat = 1.0
+    cvdn: NonNegativeFloat = 0.0
     written: NonNegativeFloat = 0.0  # template instructions, in R2R's training buildings
+    spoken: NonNegativeFloat = 0.0  # the agent's own instructions, in those buildings
+    dialogs: NonNegativeFloat = 0.0  # made up, in those buildings, around R2R's instructions or the templates
     houses: NonNegativeFloat = 0.0  # template instructions, in generated houses
     request_share: Share = 0.45  # of those, which name a room or a thing and no route
+    hopeless_share: Share = 0.0  # of those, whose goal is absent or whose text is no instruction
+
+    @property
+    def weights(self) -> dict[Source, float]:
+        return {source: getattr(self, source) for source in get_args(Source)}
 
     @model_validator(mode="after")
     def has_a_source(self) -> Self:
-        if not (self.r2r or self.written or self.houses):
+        if not any(self.weights.values()):
             raise ValueError("at least one source needs a weight above 0")
         return self
 
@@ -52,7 +61,7 @@ class Optimizer(Settings):
 
 
 class Dagger(Settings):
-    share: Share = 0.5  # of batches
+    share: Share = 0.5  # of episodes
     after_share: Share = 0.0  # of the run, which is imitation alone
 
 
@@ -60,11 +69,27 @@ class Reasoning(Settings):
     weight: NonNegativeFloat = 1.0
     step_share: Share = 0.5
     self_enriched_share: Share = 0.0  # of those steps: where the agent is right, its own text is the label
+    doubt_share: Share = 0.0  # of the steps at which it would stop: taught to say whether that is the goal
+    label: Literal["both", "direction", "landmarks", "instruction_landmark", "free_form"] = "both"
+    labels_file: Path | None = None
+
+    @model_validator(mode="after")
+    def has_its_labels(self) -> Self:
+        if (self.label == "free_form") != (self.labels_file is not None):
+            raise ValueError("label=free_form and labels_file=FILE go together")
+        return self
 
 
 class Reflection(Settings):
     weight: NonNegativeFloat = 0.2
     step_share: Share = 0.0
+
+
+class Auxiliary(Settings):
+    """Weights of the tasks on R2R's reference paths."""
+
+    summary: NonNegativeFloat = 0.0  # give the instruction back from the route
+    question: NonNegativeFloat = 0.0  # say where a candidate leads, in FGR2R's words
 
 
 class Lora(Settings):
@@ -80,18 +105,32 @@ class Recipe(Settings):
     data: Path | None = None
     mix: Mix = Mix()
     late_mix: LateMix | None = None
+    cvdn_split: Literal["train", "val_seen"] = "train"
+    dialog_moves: PositiveInt | None = None  # the expert follows a dialog this far, and no further
     houses: PositiveInt = 300
+    mirror: bool = False
+    typo_share: Share = 0.0  # of template instructions
     held_out_buildings: NonNegativeInt = 0
+    validation_split: Literal["val_seen", "val_unseen"] | None = None  # in place of held-out buildings
     seed: int = Field(0, ge=0, lt=2**31)
     iterations: PositiveInt = 60_000
     batch_episodes: PositiveInt = 1
     accumulate: PositiveInt = 8
     max_steps: PositiveInt = 15
+    house_steps: PositiveInt = 15
+    heaviest_steps: PositiveInt | None = None  # a longer walk weighs as much as one of this many steps
+    workers: NonNegativeInt = 0
+    worker_iterations: PositiveInt = 4  # in one job of a worker
+    shard: bool = False
+    activation_checkpointing: bool = False
+    storage: Literal["float16", "int8"] = "float16"
     precision: Literal["bfloat16", "float32"] = "bfloat16"
     optimizer: Optimizer = Optimizer()
     dagger: Dagger = Dagger()
     reasoning: Reasoning = Reasoning()
     reflection: Reflection = Reflection()
+    auxiliary: Auxiliary = Auxiliary()
+    progress_weight: NonNegativeFloat = 0.0
     lora: Lora | None = None
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000
@@ -100,13 +139,25 @@ class Recipe(Settings):
     def has_what_it_needs(self) -> Self:
         if (self.agent is None) == (self.init is None):
             raise ValueError("give either agent, for a new one, or init, a checkpoint to go on from")
-        if self.data is None and any(mix.r2r or mix.written for mix in self.mixes):
-            raise ValueError("it trains on R2R, so it needs data=DIR")
+        if self.data is None and self.uses("r2r", "cvdn", "written", "spoken", "dialogs"):
+            raise ValueError("it trains on R2R or CVDN, so it needs data=DIR")
+        if self.uses("spoken") and not self.auxiliary.summary:
+            raise ValueError("spoken episodes need auxiliary.summary, which teaches the agent to speak")
+        if self.shard and (self.lora or self.workers):
+            raise ValueError("shard goes with neither lora nor workers")
+        if self.workers and self.save_every % self.worker_iterations:
+            raise ValueError("save_every must be a multiple of worker_iterations")
+        if self.agent and self.agent.perception != "words" and (self.mirror or self.uses("houses")):
+            raise ValueError("mirrored buildings and generated houses have no images, so they need perception=words")
         return self
 
+    def uses(self, *sources: Source) -> bool:
+        return any(mix.weights[source] for mix in (self.mix, self.late_mix) if mix for source in sources)
+
     @property
-    def mixes(self) -> list[Mix]:
-        return [self.mix, self.late_mix] if self.late_mix else [self.mix]
+    def loss_weights(self) -> dict[str, float]:
+        texts = {"reasoning": self.reasoning.weight, "reflection": self.reflection.weight, **dict(self.auxiliary)}
+        return {"action": 1.0, "progress": self.progress_weight, **texts}
 
     def mix_at(self, iteration: int) -> Mix:
         late = self.late_mix
@@ -120,8 +171,8 @@ def _parse(text: str, source: object) -> Any:
         raise UserError(f"{source} is malformed: {' '.join(str(error).split())}") from None
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """`name` is a shipped recipe or a YAML file, and an override is `dotted.key=value`."""
+def _read(name: str) -> dict[str, Any]:
+    """A recipe's own settings replace those of the shipped one that it `extends`, a section at a time."""
     shipped = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
     path = shipped.get(name, Path(name))
     if not path.is_file():
@@ -129,6 +180,14 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     values = _parse(read_text(path), path)
     if not isinstance(values, dict):
         raise UserError(f"{path} is malformed: a recipe is a mapping of settings")
+    if "extends" in values and str(values["extends"]) not in shipped:
+        raise UserError(f"{path} extends {values['extends']!r}, which is not one of {', '.join(shipped)}")
+    return (_read(values.pop("extends")) if "extends" in values else {}) | values
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """`name` is a shipped recipe or a YAML file, and an override is `dotted.key=value`."""
+    values = _read(name)
     for override in overrides:
         key, equals, value = override.partition("=")
         if not equals:

@@ -1,51 +1,70 @@
 """Walks to learn from, with the right choice at each step."""
 
-import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from random import Random
 
 from evolvenav_model.agent import Agent
 from evolvenav_model.pilot import Pilot
 from evolvenav_model.prompt import Prompt
-from evolvenav_training.labels import expert
-from evolvenav_world.building import Building
-from evolvenav_world.episodes import Episode
+from evolvenav_training.assignments import Assignment
 from evolvenav_world.walk import Candidate, Walk
 
-Task = tuple[Building, Episode]
 
-
-class Rollout(NamedTuple):
+@dataclass(eq=False)
+class Rollout:
+    assignment: Assignment
     prompt: Prompt
-    targets: list[Candidate]  # one for each step
+    targets: list[Candidate] = field(default_factory=list)  # one for each step
+    sampled: bool = False
+    tempted: set[int] = field(default_factory=set)  # the steps at which the agent, left alone, would have stopped
 
 
-def begin(agent: Agent, task: Task, max_steps: int) -> Walk:
-    building, episode = task
-    return agent.walk(building, episode.instruction, episode.start, episode.heading_rad, max_steps)
+def expert(assignment: Assignment, candidates: list[Candidate]) -> Candidate:
+    """Stop at the aim, and otherwise the candidate that leaves the least to walk. Of equals, the nearest."""
+    (stop, *moves), building, aim = candidates, assignment.building, assignment.aim
+    if stop.viewpoint in aim or not moves:
+        return stop
+
+    def cost(move: Candidate) -> tuple[float, float]:
+        return round(move.from_agent.route_m + (building.distance_m(move.viewpoint, aim) if aim else 0), 6), len(
+            move.path
+        )
+
+    return min(moves, key=cost)
 
 
-def imitate(agent: Agent, tasks: Sequence[Task], max_steps: int) -> list[Rollout]:
-    """Along the reference path. No model runs."""
-    rollouts = []
-    for building, episode in tasks:
-        walk = begin(agent, (building, episode), max_steps)
-        for viewpoint in [*episode.path[1:], episode.path[-1]][:max_steps]:
-            walk.take(walk.candidate(viewpoint))
-        rollouts.append(Rollout(agent.prompt(walk), walk.chosen))
-    return rollouts
+def _begin(agent: Agent, assignment: Assignment) -> Rollout:
+    building, episode = assignment.building, assignment.episode
+    walk = agent.walk(building, episode.instruction, episode.start, episode.heading_rad, assignment.max_steps)
+    return Rollout(assignment, agent.prompt(walk))
 
 
-def dagger(agent: Agent, tasks: Sequence[Task], max_steps: int, rng: random.Random) -> list[Rollout]:
-    """The agent samples its own moves, and the expert labels them. A walk stops at the goal, and only there."""
-    task_of = {begin(agent, task, max_steps): task for task in tasks}
-    targets: dict[Walk, list[Candidate]] = {walk: [] for walk in task_of}
+def imitate(agent: Agent, assignment: Assignment) -> Rollout:
+    """Along the reference path, and from its end as the expert would. No model runs."""
+    rollout, ahead = _begin(agent, assignment), iter(assignment.episode.path[1:])
+    walk = rollout.prompt.walk
+    while not walk.outcome:
+        walk.take(walk.candidate(there) if (there := next(ahead, None)) else expert(assignment, walk.candidates))
+    rollout.targets = walk.chosen
+    return rollout
+
+
+def dagger(agent: Agent, assignments: Sequence[Assignment], rngs: Sequence[Random]) -> list[Rollout]:
+    """The agent samples its own moves, and the expert labels them. A walk stops at its aim, and only there."""
+    rollouts = [_begin(agent, assignment) for assignment in assignments]
+    owners = {rollout.prompt.walk: (rollout, rng) for rollout, rng in zip(rollouts, rngs, strict=True)}
 
     def sample(walk: Walk, step: int, probabilities: list[float]) -> Candidate:
-        targets[walk].append(target := expert(*task_of[walk], walk.candidates))
-        return target if target.is_stop else rng.choices(walk.candidates[1:], [p + 1e-9 for p in probabilities[1:]])[0]
+        rollout, rng = owners[walk]
+        rollout.sampled = True
+        rollout.targets.append(target := expert(rollout.assignment, walk.candidates))
+        if probabilities[0] == max(probabilities):
+            rollout.tempted.add(step)
+        weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
+        return target if target.is_stop else rng.choices(walk.candidates[1:], weights)[0]
 
-    pilot = Pilot(agent, list(task_of))
+    pilot = Pilot(agent, list(owners))
     while not pilot.done:
         pilot.step(sample)
-    return [Rollout(agent.prompt(walk), targets[walk]) for walk in task_of]
+    return rollouts

@@ -46,6 +46,11 @@ def read_r2r(file: Path) -> list[Episode]:
     return episodes
 
 
+def dialog_instruction(target: str, turns: list[tuple[str, str]]) -> str:
+    lines = [f"{'Q' if role == 'navigator' else 'A'}: {message.strip()}" for role, message in turns]
+    return "\n".join([f"Find the room with the {target}.", *lines])
+
+
 class CVDNStart(BaseModel):
     pano: str
     heading: FiniteFloat
@@ -66,8 +71,7 @@ class CVDNDialog(BaseModel):
     end_panos: list[str] = []
 
     def episode(self) -> Episode:
-        turns = [f"{'Q' if turn.role == 'navigator' else 'A'}: {turn.message.strip()}" for turn in self.dialog_history]
-        instruction = "\n".join([f"Find the room with the {self.target}.", *turns])
+        instruction = dialog_instruction(self.target, [(turn.role, turn.message) for turn in self.dialog_history])
         path = tuple(self.planner_path or [self.start_pano.pano])
         return Episode(str(self.inst_idx), self.scan, instruction, self.start_pano.heading, path, tuple(self.end_panos))
 

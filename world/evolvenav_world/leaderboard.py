@@ -56,6 +56,10 @@ def _trajectory(building: Building, episode: Episode, path: Sequence[str]) -> li
 
 
 def score_results(world: World, dataset: Dataset, split: str, paths: Paths, partial: bool = False) -> Scores:
+    return mean_scores(episode_scores(world, dataset, split, paths, partial))
+
+
+def episode_scores(world: World, dataset: Dataset, split: str, paths: Paths, partial: bool = False) -> list[Scores]:
     known = world.episodes(dataset, split)
     episodes = [episode for episode in known.values() if episode.scored]
     require_goals(episodes, dataset, split)
@@ -69,7 +73,7 @@ def score_results(world: World, dataset: Dataset, split: str, paths: Paths, part
             f"{len(missing)} of {len(episodes)} episodes have no result, such as {missing[0]}: "
             "--partial scores the others"
         )
-    return mean_scores([_score(world, dataset, e, paths[e.id]) for e in episodes if e.id in paths])
+    return [_score(world, dataset, e, paths[e.id]) for e in episodes if e.id in paths]
 
 
 def _score(world: World, dataset: Dataset, episode: Episode, path: Sequence[str]) -> Scores:

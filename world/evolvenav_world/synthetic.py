@@ -10,7 +10,7 @@ from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
 from evolvenav_world.episodes import Episode
 from evolvenav_world.geometry import wrap
 from evolvenav_world.houses import House, Sighting
-from evolvenav_world.instructions import PLAIN_THINGS, Writer
+from evolvenav_world.instructions import Writer
 from evolvenav_world.landmarks import landmarks_in
 
 HALF_VIEW_RAD = math.radians(30)
@@ -39,28 +39,34 @@ def _in_view(thing: Sighting, heading_rad: float, elevation_rad: float) -> bool:
     )
 
 
-def house_writer(house: House, id: str) -> Writer:
+def house_writer(house: House, id: str, careful: bool = False) -> Writer:
     """Its building's captions are the truth, so that building is for writing instructions and never for the agent."""
     captions = {viewpoint.id: true_slots(house, viewpoint.id) for viewpoint in house.viewpoints}
+    building = Building(id, house.layout(id), lambda: captions)
+    return Writer(building, house.room_labels(), _standing_by(house), careful)
+
+
+def _standing_by(house: House) -> dict[str, list[str]]:
+    """For each kind of thing, the viewpoints that are about the nearest to one of them, in the same room."""
     rooms = house.room_labels()
-    distances_m: dict[str, dict[str, float]] = defaultdict(dict)
-    for viewpoint in rooms:
+    near: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)  # metres, by thing and room
+    for viewpoint, room in rooms.items():
         for thing in reversed(house.sightings(viewpoint)):
-            for name in PLAIN_THINGS.intersection(landmarks_in(thing.word)) if thing.distance_m < NEAR_M else ():
-                distances_m[name][viewpoint] = thing.distance_m
-    things = {
-        name: [viewpoint for viewpoint, distance_m in near.items() if distance_m < min(near.values()) + 0.7]
-        for name, near in sorted(distances_m.items())
-    }
-    return Writer(Building(id, house.layout(id), lambda: captions), rooms, things)
+            if thing.distance_m < NEAR_M and thing.room == room and thing.word not in ("doorway", "window", "light"):
+                near[(*landmarks_in(thing.word), thing.word)[0], room][viewpoint] = thing.distance_m
+    things: dict[str, list[str]] = defaultdict(list)
+    for (name, _), distances_m in sorted(near.items()):
+        things[name] += [v for v, distance_m in distances_m.items() if distance_m < min(distances_m.values()) + 0.7]
+    return dict(things)
 
 
 def demo_episodes(house: House, id: str, count: int) -> list[Episode]:
-    """Two routes for each bare request, all with goals well away from the start."""
-    writer, rng = house_writer(house, id), random.Random(house.seed)
+    """In turn step by step, by landmarks, and a goal alone. All have goals well away from the start."""
+    writer, rng = house_writer(house, id, careful=True), random.Random(house.seed)
     episodes: list[Episode] = []
     while len(episodes) < count:
-        episode = writer.request(rng, 12) if len(episodes) % 3 == 2 else writer.route(rng, rng.randint(3, 7), 0.7)
+        kind = len(episodes) % 3
+        episode = writer.request(rng, 12) if kind == 2 else writer.route(rng, rng.randint(3, 7), 0.7, turns=kind == 0)
         if episode and writer.building.distance_m(episode.start, episode.goals) >= MIN_GOAL_DISTANCE_M:
             episodes.append(replace(episode, id=f"{id}_{len(episodes)}"))
     return episodes

@@ -5,8 +5,9 @@ A walk is never told the goal or the reference path, and it reads the building o
 
 import heapq
 import math
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from evolvenav_world.building import Building, Link
 from evolvenav_world.captions import Slot
@@ -20,15 +21,19 @@ Outcome = Literal["stopped", "out_of_steps"]
 
 @dataclass(frozen=True, eq=False)
 class Panorama:
-    """All that the agent saw at one visit to a viewpoint."""
+    """One visit to a viewpoint. Perception looks up its words or its image features."""
 
-    captions: tuple[Slot, ...]
+    building: Building
+    viewpoint: str
     links: tuple[Link, ...]
     heading_rad: float
 
+    @property
+    def captions(self) -> tuple[Slot, ...]:
+        return self.building.captions(self.viewpoint)
 
-@dataclass(frozen=True)
-class Offset:
+
+class Offset(NamedTuple):
     """Where a viewpoint lies, from a position and heading. `route_m` runs over known edges only."""
 
     turn_rad: float
@@ -37,7 +42,7 @@ class Offset:
     route_m: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Candidate:
     """A viewpoint to go to, or the choice to stop, whose path is the agent's own viewpoint alone."""
 
@@ -50,6 +55,7 @@ class Candidate:
     from_agent: Offset
     from_start: Offset
     step: int
+    times_seen: int  # as a neighbour, at the visits so far
 
     @property
     def viewpoint(self) -> str:
@@ -86,6 +92,7 @@ class Walk:
         self._far_candidates = far_candidates
         self._visited: dict[str, Panorama] = {}
         self._sightings: dict[str, tuple[Panorama, int]] = {}
+        self._times_seen: Counter[str] = Counter()
         self._look_around()
 
     @property
@@ -125,8 +132,9 @@ class Walk:
 
     def _look_around(self) -> None:
         links = self._building.links[self.viewpoint]
-        panorama = Panorama(self._building.captions(self.viewpoint), tuple(links.values()), self.heading_rad)
+        panorama = Panorama(self._building, self.viewpoint, tuple(links.values()), self.heading_rad)
         self._visited[self.viewpoint] = panorama
+        self._times_seen.update(links.keys())
         self._sightings |= {link.viewpoint: (panorama, link.view) for link in panorama.links}
         self._sightings[self.viewpoint] = (panorama, nearest_view(self.heading_rad, 0.0))
         self._routes = self._known_routes(self.viewpoint)
@@ -171,6 +179,7 @@ class Walk:
                 self._routes_from_start[viewpoint][0],
             ),
             step=self.step,
+            times_seen=self._times_seen[viewpoint],
         )
 
 

@@ -1,4 +1,4 @@
-# The shipped agent's first stage, sized for two CPU cores:  evolvenav train lite-stage1 data=DIR
+# A first stage sized for two CPU cores:  evolvenav train lite-stage1 data=DIR
 out: runs/lite-stage1
 agent:
   backbone: HuggingFaceTB/SmolLM2-135M-Instruct

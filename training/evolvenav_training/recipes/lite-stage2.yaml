@@ -1,4 +1,4 @@
-# The shipped agent's second stage, which goes on from the first:  evolvenav train lite-stage2 data=DIR
+# The second stage that goes on from it:  evolvenav train lite-stage2 data=DIR
 out: runs/lite-stage2
 init: runs/lite-stage1/checkpoint
 mix: {r2r: 0.38, written: 0.1, houses: 0.52, request_share: 0.7}

@@ -22,6 +22,7 @@ class Sighting:
     elevation_rad: float
     distance_m: float  # over the floor, to the thing's centre
     width_rad: float  # of the visible part
+    room: str  # the label of the room that it is in
 
 
 class Scenery:
@@ -32,6 +33,7 @@ class Scenery:
         self.storey = storey
         self.words = [word for word, _ in things]
         self.boxes = stack(box for _, box in things)
+        self.rooms = [storey.room_at(*box.centre).label for _, box in things]
         self.solid = np.array([word not in SEE_THROUGH for word in self.words])
         self.walls = stack(storey.walls)
         self.fan = _directions(np.linspace(-math.pi, math.pi, RAYS, endpoint=False))
@@ -76,7 +78,8 @@ class Scenery:
         x0, y0, z0, x1, y1, z1 = self.boxes[thing].tolist()
         distance_m = math.dist(origin.tolist(), ((x0 + x1) / 2, (y0 + y1) / 2))
         elevation_rad = math.atan2((z0 + z1) / 2 - CAMERA_M, distance_m)
-        return Sighting(self.words[thing], math.atan2(*toward), elevation_rad, distance_m, rays * math.tau / RAYS)
+        width_rad = rays * math.tau / RAYS
+        return Sighting(self.words[thing], math.atan2(*toward), elevation_rad, distance_m, width_rad, self.rooms[thing])
 
 
 def _stairs(flight: Flight, floor_m: float) -> list[tuple[str, Box]]:

@@ -1,0 +1,42 @@
+"""The pretrained LLM, and the device that it runs on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.utils import logging
+
+from evolvenav_model.config import AgentConfig
+from evolvenav_world.errors import UserError
+
+
+def best_device() -> torch.device:
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape, and no two passes have the same
+    return torch.device("cuda", torch.cuda.current_device())
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Quietens transformers, which reports every layer that is left out, and names a model that does not load."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"the model {name} cannot be loaded: {str(error).splitlines()[0]}") from None
+
+
+def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
+    """On the default device. Without `pretrained`, its weights are random."""
+    changes = {"num_hidden_layers": config.layers, "attention_dropout": config.attention_dropout}
+    attention = "sdpa" if torch.cuda.is_available() else "eager"  # a CPU's fused kernel is slower on short rows
+    options: dict[str, Any] = {"dtype": getattr(torch, config.dtype), "attn_implementation": attention}
+    with loading(config.backbone):
+        shape = AutoConfig.from_pretrained(config.backbone, **{key: value for key, value in changes.items() if value})
+        if pretrained:
+            return AutoModelForCausalLM.from_pretrained(config.backbone, config=shape, use_safetensors=True, **options)
+        return AutoModelForCausalLM.from_config(shape, **options)

@@ -1,0 +1,56 @@
+"""The agent that a recipe trains: which of its weights learn, in what precision, and how they are exported."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch import Tensor, nn
+
+from evolvenav_model.agent import Agent
+from evolvenav_model.checkpoint import load_checkpoint, new_agent, own_weights
+from evolvenav_model.words import Lexicon
+from evolvenav_training.recipe import Recipe
+
+
+def first_agent(recipe: Recipe, lexicon: Lexicon) -> Agent:
+    """`lexicon` is for a new agent."""
+    torch.manual_seed(recipe.seed)
+    return adapt(new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init), recipe)
+
+
+def adapt(agent: Agent, recipe: Recipe) -> Agent:
+    if lora := recipe.lora:
+        config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
+        with agent.device:
+            get_peft_model(agent.llm, config)  # this changes the LLM in place, and freezes its own weights
+    if recipe.activation_checkpointing:
+        agent.llm.gradient_checkpointing_enable({"use_reentrant": False})
+    return agent
+
+
+def trained(module: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
+
+
+def upcast(module: nn.Module) -> None:
+    """Small updates would be lost in bfloat16. What is frozen stays as it is."""
+    for weight in trained(module).values():
+        if weight.dtype != torch.float32:
+            weight.data = weight.data.float()
+
+
+def autocast(recipe: Recipe, agent: Agent) -> torch.autocast:
+    return torch.autocast(agent.device.type, torch.bfloat16, enabled=recipe.precision == "bfloat16")
+
+
+@torch.no_grad()
+def merged(agent: Agent) -> Iterator[tuple[str, Tensor]]:
+    """The weights for a checkpoint, one at a time, with any LoRA merged in. The agent stays as it is."""
+    for name, weight in own_weights(agent).items():
+        owner, _, _ = name.partition(".base_layer.weight")
+        if owner != name:
+            layer: Any = agent.get_submodule(owner)
+            yield f"{owner}.weight", weight + layer.get_delta_weight("default")
+        elif ".lora_" not in name:
+            yield name.replace(".base_layer.", "."), weight
