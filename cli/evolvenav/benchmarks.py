@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from evolvenav.options import Checkpoint, Data
+from evolvenav.options import Checkpoint, Data, Json
 from evolvenav_world.building import Building
 from evolvenav_world.episodes import MAX_STEPS, Dataset, Episode
 from evolvenav_world.errors import UserError
@@ -21,7 +21,6 @@ from evolvenav_world.world import World
 log = logging.getLogger(__name__)
 DatasetOption = Annotated[Dataset, Option(case_sensitive=False)]
 Floor = Literal["random", "shuffled-views", "shuffled-instructions"]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def evaluate(

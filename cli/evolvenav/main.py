@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from evolvenav import benchmarks, buildings, houses, navigating, serving, training
+from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
 from evolvenav_world.errors import UserError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(training.train)
 app.command()(training.tables)
 app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)
+app.command()(bench.bench)
 app.command()(houses.houses)
 app.command("import")(buildings.import_tour)
 

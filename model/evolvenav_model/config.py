@@ -16,22 +16,22 @@ class Settings(BaseModel):
 class AgentConfig(Settings):
     backbone: str  # a Hugging Face causal LM, by name or folder
     pretrained: bool = True  # without it, the backbone gives its shape alone: for measuring memory and speed
-    layers: int | None = Field(None, ge=1)  # keep only this many of its first layers
+    layers: int | None = Field(default=None, ge=1)  # keep only this many of its first layers
     frozen_embeddings: bool = False
     dtype: Literal["float32", "bfloat16"] = "float32"  # of the LLM, wherever it is not being trained
-    attention_dropout: float = Field(0.0, ge=0, lt=1)
+    attention_dropout: float = Field(default=0.0, ge=0, lt=1)
     perception: str = "words"  # or the name of an image encoder
-    word_dropout: float = Field(0.0, ge=0, lt=1)
+    word_dropout: float = Field(default=0.0, ge=0, lt=1)
     surroundings: bool = False  # a candidate also carries what is to its sides, what is near, and how often it was seen
-    scene_layers: int = Field(2, ge=0)
-    scene_width: int = Field(1024, ge=16, multiple_of=16)
-    view_dropout: float = Field(0.4, ge=0, lt=1)
+    scene_layers: int = Field(default=2, ge=0)
+    scene_width: int = Field(default=1024, ge=16, multiple_of=16)
+    view_dropout: float = Field(default=0.4, ge=0, lt=1)
     prompt: Literal["paper", "compact"] = "paper"
     head: Literal["slots", "candidates"] = "slots"
-    far_candidates: int = Field(80, ge=0)
+    far_candidates: int = Field(default=80, ge=0)
     cue: bool = False  # show the chosen candidate to the reasoning, so that the text describes the move
     vocabulary: Literal["full", "template"] = "full"  # the tokens that the reasoning may use
-    max_landmarks: int = Field(5, ge=1)
+    max_landmarks: int = Field(default=5, ge=1)
 
     @model_validator(mode="after")
     def parts_fit(self) -> Self:

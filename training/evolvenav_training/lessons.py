@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from evolvenav_model.agent import Agent
 from evolvenav_model.context import Context
-from evolvenav_model.pilot import decide, explain, most_likely
+from evolvenav_model.pilot import MAX_REASONING_TOKENS, decide, explain, most_likely
 from evolvenav_model.segments import Segment
 from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE, VERDICTS, read_sentence
 from evolvenav_training.labels import Labeller
@@ -15,7 +15,7 @@ from evolvenav_training.rollouts import Rollout
 from evolvenav_world.walk import Candidate
 
 Subject = Literal["reasoning", "reflection", "summary", "question"]
-OWN_REASONING_ROWS = 32  # generated together
+CACHE_BYTES = 2**31  # for the steps whose reasoning is generated together
 
 
 class Lesson(NamedTuple):
@@ -54,8 +54,7 @@ def draw_steps(agent: Agent, labeller: Labeller, rollout: Rollout, recipe: Reaso
 
 def reasoning_lessons(agent: Agent, steps: Sequence[Step]) -> list[Lesson]:
     tried = [step for step in steps if step.try_own]
-    groups = (tried[first : first + OWN_REASONING_ROWS] for first in range(0, len(tried), OWN_REASONING_ROWS))
-    own_texts = (text for group in groups for text in _own_reasoning(agent, group))
+    own_texts = (text for group in _groups(agent, tried) for text in _own_reasoning(agent, group))
     lessons = []
     for rollout, number, candidate, label, try_own in steps:
         own = next(own_texts) if try_own else ""
@@ -64,6 +63,14 @@ def reasoning_lessons(agent: Agent, steps: Sequence[Step]) -> list[Lesson]:
         segment = rollout.prompt.reasoning(number, candidate, words)
         lessons.append(Lesson("reasoning", rollout, segment, [*words, agent.text.end], enriched))
     return lessons
+
+
+def _groups(agent: Agent, steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
+    if steps:
+        tokens = max(step.rollout.prompt.decision(step.number).next_position for step in steps) + MAX_REASONING_TOKENS
+        token_bytes = 2 * agent.llm.config.num_hidden_layers * agent.llm.config.hidden_size * 2
+        size = max(1, CACHE_BYTES // (tokens * token_bytes))
+        yield from (steps[first : first + size] for first in range(0, len(steps), size))
 
 
 def fit_to_teach(own: str, label: str) -> bool:

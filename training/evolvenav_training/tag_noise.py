@@ -1,9 +1,9 @@
 """Training houses are not rendered. They are seen through their true words, with mistakes like the tagger's.
 
-The rates and the confusions are rounded from the tagger's output on three rendered houses, of seeds 1000 to 1002.
+The rates and the confusions are rounded from the tagger's output on four rendered houses, of seeds 1000 to 1003.
 """
 
-import random
+from random import Random
 
 from evolvenav_world.building import Building
 from evolvenav_world.captions import Slot
@@ -11,59 +11,67 @@ from evolvenav_world.landmarks import ROOMS, THINGS
 
 DISTINCT = {
     "bathtub", "bed", "bookshelf", "couch", "counter", "desk", "dining table", "dresser", "fireplace", "mirror",
-    "nightstand", "piano", "refrigerator", "shower", "stove", "television", "toilet", "wardrobe", "washing machine",
+    "nightstand", "piano", "refrigerator", "shower", "stairs", "stove", "television", "toilet", "washing machine",
 }  # fmt: skip
+OVERLOOKED = {"flowers": 0.04, "island": 0.04, "plant": 0.22, "doorway": 0.22, "rug": 0.28}  # chances of being named
 LOOKALIKES = {
-    "window": ("curtains", "curtains", "curtains", "blinds", "fence", "tree"), "doorway": ("archway", "door"),
-    "stove": ("oven",), "counter": ("dishwasher", "cabinet", "sink"), "sink": ("vanity", "counter", "toilet"),
-    "dresser": ("nightstand", "cabinet"), "cabinet": ("shelf", "dresser"), "armchair": ("chair", "couch"),
-    "dining table": ("table", "chair"), "table": ("nightstand", "desk", "coffee table"), "bed": ("nightstand",),
-    "bathtub": ("toilet", "shower"), "bookshelf": ("shelf", "books"), "wardrobe": ("cabinet", "door"),
+    "window": ("curtains", "curtains", "curtains", "curtains", "blinds", "fence", "railing", "radiator"),
+    "doorway": ("archway", "archway", "archway", "door", "column", "mirror"), "painting": ("shelf", "", "", "", ""),
+    "stove": ("oven",), "counter": ("dishwasher", "cabinet", "sink", "oven"), "sink": ("vanity", "counter", "toilet"),
+    "dresser": ("nightstand", "cabinet"), "cabinet": ("shelf", "dresser", "counter", ""), "island": ("counter",),
+    "armchair": ("chair", "chair", "couch"), "dining table": ("table", "table", "chair", "bench", "coffee table"),
+    "table": ("nightstand", "desk", "coffee table", "bench"), "bed": ("nightstand",), "stairs": ("railing", "ladder"),
+    "railing": ("stairs",), "bathtub": ("toilet", "shower"), "towel": ("shower", "toilet"), "toilet": ("shower",),
+    "shower": ("toilet", "door"), "bookshelf": ("shelf", "books"), "wardrobe": ("cabinet", "cabinet", "door"),
     "coffee table": ("table",), "couch": ("bench", "coffee table"), "washing machine": ("dryer",),
 }  # fmt: skip
 ROOMS_SUGGESTED = {
     "doorway": ("entryway", "entryway", "hallway", "hallway", "hallway"), "window": ("porch", "garden", "balcony"),
     "wardrobe": ("closet",), "couch": ("lounge", "living room"), "armchair": ("lounge", "living room"),
-    "bookshelf": ("library",), "door": ("entryway",),
+    "bookshelf": ("library",), "door": ("entryway",), "stairs": ("entryway", "hallway"), "piano": ("lounge",),
+    "table": ("entryway",), "railing": ("balcony", "entryway"), "rug": ("hallway", "entryway"),
 }  # fmt: skip
+ROOM_CHANCES = {"bathroom": 0.7, "kitchen": 0.45, "laundry room": 0.4, "entryway": 0.5}  # with nothing distinct in view
 
 
-def as_tagged(truth: Building, rng: random.Random) -> Building:
-    captions = {
-        viewpoint: tuple(
-            Slot(_blur(slot.down, rng), _blur(slot.middle, rng), _blur_ceiling(slot.top, rng))
-            for slot in truth.captions(viewpoint)
-        )
-        for viewpoint in truth.positions
-    }
+def as_tagged(truth: Building, rng: Random) -> Building:
+    tagger = _Tagger(rng)
+    captions = {viewpoint: tuple(map(tagger.slot, truth.captions(viewpoint))) for viewpoint in truth.positions}
     return Building(truth.id, truth.layout, lambda: captions)
 
 
-def _blur(caption: str, rng: random.Random) -> str:
-    room, *things = caption.split(", ")
-    return ", ".join([*_room(room, things, rng), *_things(things, rng)])
+class _Tagger:
+    """As the real one does, it keeps missing some things of a house, and seldom misses others."""
 
+    def __init__(self, rng: Random):
+        self._rng = rng
+        self._keenness = {name: rng.uniform(0.5, 1.35) for name in ROOMS + THINGS}
 
-def _blur_ceiling(caption: str, rng: random.Random) -> str:
-    return ", ".join(_things(caption.split(", ")[1:], rng)) if rng.random() < 0.35 else ""
+    def slot(self, truth: Slot) -> Slot:
+        ceiling = self._things(truth.top.split(", ")[1:]) if self._rng.random() < 0.45 else []
+        return Slot(self._caption(truth.down), self._caption(truth.middle), ", ".join(ceiling))
 
+    def _caption(self, truth: str) -> str:
+        room, *things = truth.split(", ")
+        return ", ".join([*self._room(room, things), *self._things(things)])
 
-def _room(room: str, things: list[str], rng: random.Random) -> list[str]:
-    if rng.random() > (0.9 if len(things) > 2 else 0.65 if things else 0.2):
-        return []
-    if rng.random() < (0.75 if DISTINCT.intersection(things[:2]) else 0.25):
-        return [room]
-    suggested = [name for thing in things[:2] for name in ROOMS_SUGGESTED.get(thing, ())]
-    return [rng.choice(suggested if suggested and rng.random() < 0.85 else ROOMS[:10])]
+    def _room(self, room: str, things: list[str]) -> list[str]:
+        rng, distinct = self._rng, DISTINCT.intersection(things[:2]) - {"stairs", "mirror"}
+        if rng.random() < (0.65 if distinct else ROOM_CHANCES.get(room, 0.1)) * self._keenness[room]:
+            return [room]
+        if rng.random() > (0.75 if len(things) > 2 else 0.5 if things else 0.15):
+            return []
+        suggested = [name for thing in things[:2] for name in ROOMS_SUGGESTED.get(thing, ())]
+        return [rng.choice(suggested if suggested and rng.random() < 0.85 else ROOMS[:10])]
 
-
-def _things(things: list[str], rng: random.Random) -> list[str]:
-    seen = []
-    for rank, thing in enumerate(things):
-        if rng.random() < (0.85 if thing in DISTINCT else 0.35) * 0.85**rank:
-            seen.append(thing)
-        if thing in LOOKALIKES and rng.random() < 0.5 * 0.8**rank:
-            seen.append(rng.choice(LOOKALIKES[thing]))
-    if rng.random() < 0.3:
-        seen.append(rng.choice(THINGS))
-    return list(dict.fromkeys(seen))[:3]
+    def _things(self, things: list[str]) -> list[str]:
+        rng, seen = self._rng, []
+        for rank, thing in enumerate(things):
+            chance = 0.85 if thing in DISTINCT else OVERLOOKED.get(thing, 0.42)
+            if rng.random() < chance * self._keenness[thing] * 0.85**rank:
+                seen.append(thing)
+            if thing in LOOKALIKES and rng.random() < 0.6 * 0.8**rank:
+                seen.append(rng.choice(LOOKALIKES[thing]))
+        if rng.random() < 0.3:
+            seen.append(rng.choice(THINGS))
+        return list(dict.fromkeys(filter(None, seen)))[:3]

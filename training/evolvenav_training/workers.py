@@ -4,6 +4,7 @@ A worker samples with the weights as they were when its job was given out. Jobs 
 never across a save, so the run is as repeatable as one without workers.
 """
 
+import gc
 import os
 import signal
 from collections.abc import Callable
@@ -37,6 +38,8 @@ def _start(recipe: Recipe, lexicon: Lexicon, device: torch.device, snapshot: Ten
     if device.type == "cuda":
         torch.cuda.set_device(device)
     _teacher, _snapshot = Teacher(recipe, Sources(recipe), first_agent(recipe, lexicon)), snapshot
+    gc.freeze()
+    gc.set_threshold(100_000)  # a job makes millions of small objects
 
 
 @torch.no_grad()

@@ -41,7 +41,7 @@ def _steps(flight: Flight, decor: Decor) -> list[Part]:
         parts.append(block(flight.stretch(front_m, back_m).box(0.0, WIDTH_M, 0.0, top_m - 0.035), WHITE))
         tread = flight.stretch(front_m - 0.03, back_m)
         parts.append(block(tread.box(0.0, WIDTH_M + 0.025, top_m - 0.035, top_m), decor.wood))
-        runner = flight.stretch(front_m - 0.036, back_m)
+        runner = flight.stretch(front_m - 0.036, back_m - 0.002)
         parts.append(block(runner.box(0.27, 0.9, top_m - RISE_M, top_m + 0.008), decor.fabric))
     return [*parts, block(flight.side.box(WIDTH_M, WIDTH_M + 0.016, 0.0, 0.12), WHITE)]
 

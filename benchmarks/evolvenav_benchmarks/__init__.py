@@ -1,0 +1,1 @@
+"""The product timed beside the paper's loop, for `evolvenav bench`."""

@@ -1,0 +1,70 @@
+"""The agents that are timed. Each has a twin with the paper's prompt and the very same LLM, for the baseline."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import torch
+from transformers import AutoTokenizer, LlamaConfig
+
+from evolvenav_model.agent import Agent
+from evolvenav_model.checkpoint import SHIPPED, load_checkpoint, new_agent, read_manifest
+from evolvenav_model.config import AgentConfig
+from evolvenav_training.assignments import Assignment
+from evolvenav_training.evaluation import Task
+from evolvenav_training.labels import Labeller
+from evolvenav_training.lessons import Lesson, draw_steps, reasoning_lessons
+from evolvenav_training.recipe import Reasoning
+from evolvenav_training.rollouts import Rollout, imitate
+
+SHAPES = {  # width, the MLP's width, layers, heads, and heads for keys and values
+    "135m": (576, 1536, 30, 9, 3),
+    "1b": (2048, 5632, 22, 32, 4),
+    "7b": (4096, 11008, 32, 32, 32),
+}
+
+
+class Twins(NamedTuple):
+    product: Agent
+    baseline: Agent
+
+
+def write_shape(folder: Path, shape: str) -> None:
+    """A Llama's settings, with no weights. Its tokenizer is the shipped agent's, which is larger than Vicuna's."""
+    tokenizer = AutoTokenizer.from_pretrained(read_manifest(SHIPPED).agent.backbone)
+    tokenizer.save_pretrained(folder)
+    names = ("hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads", "num_key_value_heads")
+    sizes: dict = dict(zip(names, SHAPES[shape], strict=True))
+    LlamaConfig(vocab_size=len(tokenizer), **sizes).save_pretrained(folder)
+
+
+def lite() -> Twins:
+    product = load_checkpoint()
+    paper = {
+        name: AgentConfig.model_fields[name].default
+        for name in ("prompt", "head", "far_candidates", "cue", "vocabulary")
+    }
+    baseline = new_agent(product.config.model_copy(update=paper), product.lexicon)
+    baseline.llm = product.llm
+    return Twins(product, baseline)
+
+
+def with_papers_prompt(shape: str | None) -> Agent:
+    """The whole of the shipped agent's backbone, or random weights of a shape."""
+    shipped = read_manifest(SHIPPED)
+    torch.manual_seed(0)
+    if not shape:
+        return new_agent(AgentConfig(backbone=shipped.agent.backbone), shipped.lexicon)
+    with TemporaryDirectory() as folder:
+        write_shape(Path(folder), shape)
+        return new_agent(AgentConfig(backbone=folder, pretrained=False, dtype="bfloat16"), shipped.lexicon)
+
+
+def taught(agent: Agent, tasks: Sequence[Task], step_share: float = 0.5) -> tuple[list[Rollout], list[Lesson]]:
+    """Imitation, with reasoning labels at steps that depend on the episode alone."""
+    recipe = Reasoning(step_share=step_share)
+    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks], Labeller(agent, recipe)
+    steps = [s for r in rollouts for s in draw_steps(agent, labeller, r, recipe, Random(r.assignment.episode.id))]
+    return rollouts, reasoning_lessons(agent, steps)

@@ -1,0 +1,46 @@
+"""What `evolvenav bench` runs for each agent."""
+
+from collections.abc import Sequence
+
+import torch
+from peft import LoraConfig, get_peft_model
+
+from evolvenav_benchmarks.subjects import Twins, lite, with_papers_prompt
+from evolvenav_benchmarks.timings import UPDATE_EPISODES, Figures, learn, time_evaluation, time_steps, time_training
+from evolvenav_model.agent import Agent
+from evolvenav_training.evaluation import Task
+from evolvenav_training.weights import trained, upcast
+
+TEMPLATE_EPISODES = 40
+
+
+def bench_lite(tasks: Sequence[Task], size: int) -> Figures:
+    twins = lite()
+    figures = time_steps(twins, tasks[: size + 1], follow_reference=False) | time_evaluation(twins, tasks[: 8 * size])
+    return figures | time_training(twins, tasks[: 4 * size], UPDATE_EPISODES)
+
+
+def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> Figures:
+    """A shape's random weights train through LoRA, since all 7B of them do not fit one GPU."""
+    agent = with_papers_prompt(shape)
+    adapters = (
+        get_peft_model(agent.llm, LoraConfig(r=128, lora_alpha=256, target_modules="all-linear")) if shape else None
+    )
+    upcast(agent)
+    figures = time_training(Twins(agent, agent), tasks[: 2 * size], 1)
+    _teach_the_template(agent, tasks[-TEMPLATE_EPISODES:])
+    if adapters:
+        adapters.merge_and_unload()
+    return time_steps(Twins(agent, agent), tasks[: size // 2 + 1], follow_reference=True) | figures
+
+
+def _teach_the_template(agent: Agent, tasks: Sequence[Task]) -> None:
+    """Drafts save passes only for a model that writes the template, as every trained agent does."""
+    optimizer = torch.optim.AdamW(
+        trained(agent).values(), lr=1e-4 if agent.config.dtype == "bfloat16" else 3e-4, fused=True
+    )
+    for task in tasks:
+        learn(agent, [task], step_share=1.0)
+        torch.nn.utils.clip_grad_norm_(trained(agent).values(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()

@@ -1,0 +1,125 @@
+"""Steps, evaluation and training, each timed in turn with the baseline on the same episodes."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+
+from evolvenav_benchmarks import paper_loop
+from evolvenav_benchmarks.subjects import Twins, taught
+from evolvenav_model.agent import Agent
+from evolvenav_model.pilot import Pilot
+from evolvenav_model.prompt import Prompt
+from evolvenav_training.evaluation import Task, begin, run_episodes
+from evolvenav_training.exercises import assemble
+from evolvenav_training.losses import Learner
+from evolvenav_training.weights import trained
+
+Figures = dict[str, float]
+MAX_STEPS = 15
+UPDATE_EPISODES = 8  # the paper's, on each GPU
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return time.perf_counter() - began
+
+
+def _compare(name: str, product_s: Sequence[float], baseline_s: Sequence[float]) -> Figures:
+    figures = {f"{name}_speedup": float(np.median(baseline_s) / np.median(product_s))}
+    for side, samples in (("", product_s), ("baseline_", baseline_s)):
+        median, p95 = np.percentile(samples, (50, 95)) * 1000
+        figures |= {f"{name}_{side}median_ms": float(median), f"{name}_{side}p95_ms": float(p95)}
+    return figures
+
+
+def _replayed(agent: Agent, task: Task, viewpoints: Sequence[str]) -> Prompt:
+    """The baseline's head is untrained, so it is led along the product's choices."""
+    walk = begin(agent, task, MAX_STEPS)
+    for viewpoint in viewpoints:
+        walk.take(walk.candidate(viewpoint))
+    return agent.prompt(walk)
+
+
+def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> Figures:
+    """One decision and its whole reasoning, at batch 1. The first episode is a warm-up."""
+    rows = []
+    for number, task in enumerate(tasks):
+        walk, path = begin(twins.product, task, MAX_STEPS), [*task[1].path[1:], task[1].path[-1]]
+        pilot, texts = Pilot(twins.product, [walk]), list[list[str]]()
+        step = partial(pilot.step, _along(path)) if follow_reference else pilot.step
+        while not pilot.done:
+            action_s, known = seconds(step), len(texts)
+            step_s = action_s + seconds(partial(texts.extend, pilot.reason()))
+            prompt = _replayed(twins.baseline, task, [chosen.viewpoint for chosen in walk.chosen])
+            tokens = len(twins.product.text.encode(texts[-1][0])) + 1
+            baseline_s = seconds(partial(paper_loop.decide, twins.baseline, [(prompt, walk.step - 1)]))
+            baseline_s += seconds(partial(paper_loop.reason, twins.baseline, prompt, walk.step - 1, tokens))
+            rows += [(step_s, baseline_s, 1000 * action_s, tokens, len(texts) - known)] if number else []
+    product_s, baselines_s, *others = np.array(rows).T
+    medians = zip(("action_median_ms", "step_tokens", "step_passes"), np.median(others, 1).tolist(), strict=True)
+    return _compare("step", product_s, baselines_s) | dict(medians) | {"steps": len(rows)}
+
+
+def _along(path: Sequence[str]) -> Callable:
+    return lambda walk, step, probabilities: walk.candidate(path[step])
+
+
+def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
+    """Without reasoning, against batches of 2. Times are for an episode."""
+    walks = [begin(twins.product, task, MAX_STEPS) for task in tasks]
+    pilot = Pilot(twins.product, walks)
+    while not pilot.done:
+        pilot.step()
+
+    def baseline() -> None:
+        for first in range(0, len(tasks), 2):
+            pair = zip(tasks[first : first + 2], walks[first : first + 2], strict=True)
+            prompts = [_replayed(twins.baseline, task, [c.viewpoint for c in walk.chosen]) for task, walk in pair]
+            for step in range(max(prompt.walk.step for prompt in prompts)):
+                paper_loop.decide(twins.baseline, [(prompt, step) for prompt in prompts if step < prompt.walk.step])
+
+    product_s, baseline_s = seconds(partial(run_episodes, twins.product, tasks, MAX_STEPS)), seconds(baseline)
+    per_episode = {"eval_ms": 1000 * product_s / len(tasks), "eval_baseline_ms": 1000 * baseline_s / len(tasks)}
+    return {"eval_speedup": baseline_s / product_s} | per_episode
+
+
+def learn(agent: Agent, tasks: Sequence[Task], step_share: float = 0.5) -> None:
+    """The product's way: one pass over the packed episodes."""
+    exercise = assemble(agent, *taught(agent, tasks, step_share))
+    with torch.autocast(agent.device.type, torch.bfloat16):
+        losses = Learner(agent).train()(exercise)
+    torch.stack(list(losses.values())).sum().backward()
+    agent.eval()
+
+
+def _learn_as_the_paper(agent: Agent, tasks: Sequence[Task]) -> None:
+    [rollout], lessons = taught(agent, tasks)
+    paper_loop.learn(agent.train(), rollout, lessons, torch.autocast(agent.device.type, torch.bfloat16))
+    agent.eval()
+
+
+def time_training(twins: Twins, tasks: Sequence[Task], batch_episodes: int) -> Figures:
+    """Imitation, with reasoning at half of the steps, under bfloat16 autocast. Times are for an episode.
+
+    Both sides update every 8 episodes, at a rate of 0, so the weights stay. The first update is a warm-up.
+    """
+
+    def update(agent: Agent, optimizer: torch.optim.Optimizer, way: Callable, size: int, group: Sequence[Task]) -> None:
+        for first in range(0, len(group), size):
+            way(agent, group[first : first + size])
+        optimizer.step()
+        optimizer.zero_grad()
+
+    weights = dict.fromkeys(weight for agent in twins for weight in trained(agent).values())
+    optimizer = torch.optim.AdamW(weights, lr=0.0, fused=True)
+    sides = (partial(update, twins.product, optimizer, learn, batch_episodes),)
+    sides += (partial(update, twins.baseline, optimizer, _learn_as_the_paper, 1),)  # type: ignore[assignment]
+    groups = [tasks[:1], *(tasks[first : first + UPDATE_EPISODES] for first in range(0, len(tasks), UPDATE_EPISODES))]
+    rows = [[seconds(partial(side, group)) / len(group) for side in sides] for group in groups]
+    return _compare("train", *np.array(rows[1:]).T)
