@@ -25,7 +25,7 @@ def adapt(agent: Agent, recipe: Recipe) -> Agent:
         with agent.device:
             get_peft_model(agent.llm, config)  # this changes the LLM in place, and freezes its own weights
     if recipe.activation_checkpointing:
-        agent.llm.gradient_checkpointing_enable({"use_reentrant": False})
+        agent.llm.activation_checkpointing_enable({"use_reentrant": False})
     return agent
 
 
