@@ -153,8 +153,9 @@ def test_the_curves_hold_the_metrics(sharded):
     while data:  # each record: its length, a checksum, an event, a checksum
         length = int.from_bytes(data[:8], "little")
         event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-        logged |= {event.step: value.simple_value for value in event.summary.value if value.tag == "action"}
-    assert logged == pytest.approx({row["iteration"]: row["action"] for row in metrics(sharded)}, abs=1e-4)
+        logged |= {(event.step, value.tag): value.simple_value for value in event.summary.value}
+    stored = {(row["iteration"], name): row[name] for row in metrics(sharded) for name in row.keys() - {"iteration"}}
+    assert logged == pytest.approx(stored, abs=1e-4)
 
 
 def test_a_checkpoint_refuses_features_of_another_encoder(cli, seeing_root, sharded, tmp_path):

@@ -11,6 +11,9 @@ from transformers.utils import logging
 from evolvenav_model.config import AgentConfig
 from evolvenav_world.errors import UserError
 
+# Nothing is unpickled. On a GPU, transformers would otherwise fetch compiled kernels from the hub, and fail offline.
+WEIGHTS_ONLY: dict[str, Any] = {"use_safetensors": True, "use_kernels": False}
+
 
 def best_device() -> torch.device:
     if not torch.cuda.is_available():
@@ -38,5 +41,5 @@ def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
     with loading(config.backbone):
         shape = AutoConfig.from_pretrained(config.backbone, **{key: value for key, value in changes.items() if value})
         if pretrained:
-            return AutoModelForCausalLM.from_pretrained(config.backbone, config=shape, use_safetensors=True, **options)
+            return AutoModelForCausalLM.from_pretrained(config.backbone, config=shape, **WEIGHTS_ONLY, **options)
         return AutoModelForCausalLM.from_config(shape, **options)

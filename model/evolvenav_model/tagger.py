@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from evolvenav_model.backbone import best_device, loading
+from evolvenav_model.backbone import WEIGHTS_ONLY, best_device, loading
 from evolvenav_model.views import cut_views
 from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
 from evolvenav_world.geometry import VIEW_STEP_RAD
@@ -24,7 +24,7 @@ class Tagger:
     def __init__(self) -> None:
         with loading(TAGGER):
             tokenizer = AutoTokenizer.from_pretrained(TAGGER)
-            self._model = AutoModel.from_pretrained(TAGGER, use_safetensors=True).to(best_device()).eval()
+            self._model = AutoModel.from_pretrained(TAGGER, **WEIGHTS_ONLY).to(best_device()).eval()
         texts = [phrasing.format(name) for name in ROOMS + THINGS + BLANKS for phrasing in PHRASINGS]
         ids = tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt").input_ids
         words = normalize(self._model.text_model(ids.to(best_device())).pooler_output)
