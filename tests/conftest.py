@@ -13,6 +13,8 @@ from evolvenav_world.houses import generate_house
 from evolvenav_world.synthetic import house_writer
 from evolvenav_world.world import World
 
+pytest_plugins = ["servers", "browsers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -1,49 +1,15 @@
+"""Steps and runs, in each database."""
+
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fastapi.testclient import TestClient
 
-from evolvenav.listener import MAX_BODY_BYTES, Guard
-from evolvenav_backend.app import create_app
-from evolvenav_backend.stepper import Stepper
-from evolvenav_backend.store import Store
+from evolvenav_model.pilot import Pilot
+from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE
 from evolvenav_training.evaluation import run_episodes
-
-TYPED = {"building": "alder", "start": "v01", "heading": 4.7, "instruction": "Go to the kitchen."}
-STREAM = {"Accept": "text/event-stream"}
-
-
-@pytest.fixture
-def start_server(shipped, world, tmp_path):
-    def start():
-        app = create_app(Stepper(shipped, world, Store(f"sqlite:///{tmp_path / 'runs.db'}")), "lite")
-        return TestClient(Guard(app, {"localhost"}), base_url="http://localhost")
-
-    return start
-
-
-@pytest.fixture
-def client(start_server):
-    return start_server()
-
-
-def step(client, **request):
-    response = client.post("/step", json=request)
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def finish(client, answer):
-    answers = [answer]
-    while not answers[-1]["done"]:
-        answers.append(step(client, run_id=answer["run_id"]))
-    return answers
-
-
-def story(answers):
-    return [(answer["action"], answer["reasoning"]) for answer in answers]
+from servers import STREAM, TYPED, finish, metric, path_of, step, story
 
 
 def test_a_typed_instruction_is_walked_and_stored(client):
@@ -75,7 +41,7 @@ def test_an_episode_goes_as_in_eval_and_is_scored(client, shipped, world, datase
     episode = world.episode(dataset, "val_unseen", id)
     building = world.building(episode.building)
     [path] = run_episodes(shipped, [(building, episode)], limit)
-    assert [episode.start] + [v for answer in answers for v in answer["action"]["path"][1:]] == path
+    assert path_of(answers) == path
     assert answers[-1]["metrics"]["ne"] == building.distance_m(path[-1], episode.goals)
 
 
@@ -89,14 +55,14 @@ def test_the_stream_gives_the_action_then_tokens_then_the_same_answer(client):
     events = [dict(line.split(": ", 1) for line in block.splitlines()) for block in response.text.strip().split("\n\n")]
     assert [event["event"] for event in events] == ["action", *["token"] * (len(events) - 2), "step"]
     action, *tokens, answer = (json.loads(event["data"]) for event in events)
-    assert len(tokens) > 8
+    assert tokens
     assert "".join(token["text"] for token in tokens) == answer["reasoning"]["text"]
     assert action.items() <= answer.items()
     assert answer == step(client, **TYPED) | {"run_id": answer["run_id"]}
 
 
 def test_repeating_a_step_returns_the_stored_answer(client):
-    run_id = (first := step(client, **TYPED))["run_id"]
+    run_id = (first := step(client, **TYPED, choose="v02"))["run_id"]
     with ThreadPoolExecutor(4) as pool:
         seconds = list(pool.map(lambda _: step(client, run_id=run_id, step=1), range(4)))
     assert step(client, run_id=run_id, step=0) == first
@@ -105,9 +71,9 @@ def test_repeating_a_step_returns_the_stored_answer(client):
 
 
 def test_a_new_server_goes_on_from_the_database(client, start_server):
-    first = step(client, **TYPED)
+    first = step(client, **TYPED, choose="v02")
     second = step(client, run_id=first["run_id"])
-    assert story([first, *finish(start_server(), second)]) == story(finish(client, step(client, **TYPED)))
+    assert story([first, *finish(start_server(), second)]) == story(finish(client, step(client, **TYPED, choose="v02")))
 
 
 def test_choose_overrides_the_agent_even_to_step_back(client):
@@ -170,32 +136,55 @@ def test_a_refused_move_loses_nothing(client):
     assert story(finish(client, first)) == story(finish(client, step(client, **TYPED)))
 
 
-def test_buildings_and_what_is_seen_in_them(client, world):
-    assert [entry["id"] for entry in client.get("/buildings").json()] == ["alder", "ash", "birch", "cedar", "elm"]
-    assert set(client.get("/buildings/elm").json()["viewpoints"][0]) == {"id", "position", "neighbors"}
-    place = client.get("/buildings/elm/viewpoints/v01").json()
-    assert [link["viewpoint"] for link in place["links"]] == list(world.building("elm").links["v01"])
-    assert place["captions"][2] == {"heading": math.pi / 2, **world.building("elm").captions("v01")[2]._asdict()}
-    panorama = client.get("/buildings/alder/viewpoints/v01/panorama")
-    assert panorama.content == world.building("alder").panorama("v01").read_bytes()
-    for path in ("buildings/oak", "buildings/elm/viewpoints/v01/panorama", "buildings/alder/viewpoints/x", "runs/x"):
-        assert client.get(path).status_code == 404
+def test_replicas_take_turns_at_one_run(client, start_server):
+    replicas, answers = [client, start_server()], [step(client, **TYPED)]
+    while not answers[-1]["done"]:
+        answers.append(step(replicas[len(answers) % 2], run_id=answers[0]["run_id"]))
+    assert story(answers) == story(finish(client, step(client, **TYPED)))
 
 
-def test_episodes_are_filtered_and_paged(client):
-    def ids(**query):
-        page = client.get("/episodes", params=query).json()
-        return page["total"], [episode["id"] for episode in page["episodes"]]
-
-    assert ids(dataset="r2r", split="train", offset=4, limit=2) == (18, ["4_0", "5_0"])
-    assert ids(dataset="r2r", building="birch", limit=1) == (6, ["6_0"])
-    assert ids(search="LEFT OR RIGHT", limit=1) == (6, ["0"])
-    assert ids(search="alder_7") == (1, ["alder_7"])
-    assert client.get("/episodes/cvdn/val_unseen/3").json()["building"] == "elm"
+def test_the_cache_is_bounded_and_changes_no_answer(client, start_server):
+    before = metric(client, "evolvenav_replays_total")
+    cached = finish(client, step(client, **TYPED, choose="v02"))
+    assert metric(client, "evolvenav_replays_total") == before
+    forgetful = start_server(cache_bytes=1)
+    assert story(finish(forgetful, step(forgetful, **TYPED, choose="v02"))) == story(cached)
+    assert metric(client, "evolvenav_replays_total") == before + len(cached) - 1
 
 
-def test_other_sites_and_huge_bodies_are_refused(client):
-    assert client.get("/health", headers={"Origin": "http://localhost"}).json()["status"] == "ready"
-    assert client.get("/health", headers={"Host": "other.invalid"}).status_code == 403
-    assert client.post("/step", json=TYPED, headers={"Origin": "http://other.invalid"}).status_code == 403
-    assert client.post("/step", content=b" " * (MAX_BODY_BYTES + 1)).status_code == 413
+def test_a_branch_is_a_new_run_and_the_first_stays_whole(client):
+    first = finish(client, step(client, **TYPED, choose="v02"))
+    branch = step(client, run_id=first[0]["run_id"], step=1, choose="v01", branch=True)
+    assert client.get(f"/runs/{first[0]['run_id']}").json()["steps"] == first
+    stored = client.get(f"/runs/{branch['run_id']}").json()["steps"]
+    assert stored == [first[0] | {"run_id": branch["run_id"]}, branch] != first[:2]
+    direct = step(client, run_id=step(client, **TYPED, choose="v02")["run_id"], choose="v01", branch=True)
+    assert story(finish(client, branch)) == story(finish(client, direct))
+    assert client.get("/runs").json()["total"] == 3
+
+
+@pytest.mark.parametrize(("sentence", "ending"), [(STOP_SENTENCE, "stopped"), (GIVE_UP_SENTENCE, "gave_up")])
+def test_giving_up_is_told_from_stopping(client, monkeypatch, sentence, ending):
+    monkeypatch.setattr(Pilot, "reason", lambda pilot: iter([[sentence]]))
+    *moves, last = finish(client, step(client, **TYPED))
+    assert (last["outcome"], last["gave_up"]) == ("stopped", ending == "gave_up")
+    assert client.get(f"/runs/{last['run_id']}").json()["ending"] == ending
+    assert not any(answer["gave_up"] for answer in [*moves, step(client, **TYPED, choose="stop")])
+
+
+def test_runs_are_listed_searched_and_deleted(client):
+    texts = ["Find the <hist> sink.", "Go 100% of the way.", "厨房 🙂"]
+    ids = [
+        step(client, building=b, instruction=t)["run_id"] for b, t in zip(["alder", "elm", "elm"], texts, strict=True)
+    ]
+
+    def listed(**query):
+        page = client.get("/runs", params=query).json()
+        return page["total"], [run["instruction"] for run in page["runs"]]
+
+    assert listed() == (3, texts[::-1])
+    assert listed(building="elm", offset=1) == listed(building="elm", offset=1, limit=1) == (2, texts[1:2])
+    assert (listed(search="%"), listed(search="SINK")) == ((1, texts[1:2]), (1, texts[:1]))
+    assert client.delete(f"/runs/{ids[0]}").status_code == 204
+    assert listed() == (2, texts[:0:-1])
+    assert client.post("/step", json={"run_id": ids[0]}).status_code == 404

@@ -1,22 +1,19 @@
-"""The page in Chromium, served by `make run`."""
+"""The player, in Chromium: watching, the map, typing and taking over."""
 
+import io
 import math
-import re
-import shutil
-import socket
-import sqlite3
-import sys
-from contextlib import closing
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image
+from playwright.sync_api import expect
+from sqlalchemy import update
 
+from browsers import SKY, at_rest, click_map, expect_heading, expect_trace, press, shown_run, standing, walk
+from evolvenav_backend.database import open_database
+from evolvenav_backend.tables import Step
 from evolvenav_world.geometry import wrap
-from servers import serving
+from servers import TYPED, finish, path_of, step
 
-expect.set_options(timeout=60_000)
-FLAGS = ["--disable-background-networking", "--enable-unsafe-swiftshader"]  # the second gives WebGL without a GPU
 RECORD = """() => {
     window.seen = {texts: new Set(), places: []};
     new MutationObserver(() => {
@@ -25,164 +22,191 @@ RECORD = """() => {
         if (place !== seen.places.at(-1)) seen.places.push(place);
     }).observe(document.body, {subtree: true, childList: true, characterData: true, attributes: true});
 }"""
+EPISODE = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
 
 
-@pytest.fixture(scope="module")
-def database(tmp_path_factory):
-    return tmp_path_factory.mktemp("database") / "runs.db"
+def guided(api, origin, path):
+    """A stored run along `path`, whatever the agent would have done."""
+    answers = [step(api, **origin, choose=path[0])]
+    return answers + [step(api, run_id=answers[0]["run_id"], choose=viewpoint) for viewpoint in path[1:]]
 
 
-@pytest.fixture(scope="module")
-def url(root, database):
-    with serving("make", "run", f"ARGS=--port 0 --data {root} --database sqlite:///{database}") as url:
-        yield url
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-
-
-@pytest.fixture
-def open_page(browser):
-    """Whatever a test does, the page must raise no error and ask no other host for anything."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 720}), []
-
-    def visit(url):
-        own = (url, "blob:", "data:")
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        page.goto(url)
-        return page
-
-    yield visit
-    page.close()
-    assert not faults
-
-
-@pytest.fixture
-def page(open_page, url):
-    page = open_page(url)
-    expect(page.locator(".stage")).to_have_attribute("data-place", re.compile("^alder/"))
-    return page
-
-
-def last_run(page, url, database):
-    with closing(sqlite3.connect(database)) as connection:
-        [(id,)] = connection.execute("select id from run order by created_at desc limit 1")
-    return page.request.get(f"{url}/runs/{id}").json()
-
-
-def walk(page, instruction):
-    page.get_by_placeholder("Where should the agent go?").fill(instruction)
-    page.get_by_role("button", name="Walk", exact=True).click()
-
-
-def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def trace(page, name):
-    script = "name => document.querySelector('#map .js-plotly-plot')?.data?.find(trace => trace.name === name)"
-    return page.wait_for_function(script, arg=name).json_value()
-
-
-def test_a_typed_instruction_is_walked_with_streaming_reasoning(page, url, database, world):
+def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
     page.evaluate(RECORD)
-    walk(page, "Go to the kitchen.")
-    expect(page.locator("#transcript .ending")).to_contain_text("The agent chose to stop")
-    run = last_run(page, url, database)
-    path = [run["start"]] + [viewpoint for step in run["steps"] for viewpoint in step["action"]["path"][1:]]
-    assert len(path) > 2
-    expect(page.locator(".stage")).to_have_attribute("data-place", f"alder/{path[-1]}")
+    press(page, "Go to the kitchen.")
+    expect(page.locator("#transcript .ending")).to_contain_text("The agent chose to stop, with probability")
+    steps, alder = shown_run(page, api)["steps"], world.building("alder")
+    path, first = path_of(steps), page.locator("#transcript li").first
+    assert len(path) > 1
     assert page.evaluate("seen.places") == [f"alder/{viewpoint}" for viewpoint in path]
-    expect(page.locator("#transcript li")).to_have_count(len(run["steps"]))
-    first = page.locator("#transcript li").first
-    assert first.locator("mark").all_inner_texts() == run["steps"][0]["reasoning"]["landmarks"]
+    expect(page.locator("#transcript li")).to_have_count(len(steps))
+    assert first.locator("mark").all_inner_texts() == steps[0]["reasoning"]["landmarks"]
+    assert steps[0]["reasoning"]["text"].endswith(f"{first.locator('b').inner_text()}.")
     whole = first.locator(".text").text_content()
-    assert len([text for text in page.evaluate("[...seen.texts]") if 0 < len(text) < len(whole)]) >= 2
-    assert trace(page, "path")["x"][:-1] == [world.building("alder").positions[viewpoint][0] for viewpoint in path]
+    assert len([text for text in page.evaluate("[...seen.texts]") if 0 < len(text) < len(whole)]) >= 5
+    expect_trace(page, "path", alder, path)
+    expect_trace(page, "seen, not visited", alder, {there for here in path for there in alder.links[here]} - set(path))
 
 
-def test_dragging_turns_the_view_and_the_run_starts_that_way(page, url, database):
-    box, before = page.locator(".stage").bounding_box(), page.evaluate("evolvenav.heading()")
+def test_pause_step_timeline_and_reset(page, api, world):
+    alder = world.building("alder")
+    press(page, "Go to the kitchen.")
+    press(page, "Pause")
+    at_rest(page)
+    steps = shown_run(page, api)["steps"]
+    chosen = steps[-1]["action"]["path"][1]
+    standing(page, f"alder/{steps[-1]['viewpoint']}")
+    expect_heading(page, alder.links[steps[-1]["viewpoint"]][chosen].heading_rad)
+    [chance] = [c["probability"] for c in steps[-1]["candidates"] if c["viewpoint"] == chosen]
+    expect(page.locator(".marker .chosen")).to_have_text(f"{chance:.0%}")
+    press(page, "Step")
+    expect(page.locator("#transcript li")).to_have_count(len(steps) + 1)
+    at_rest(page)
+    assert shown_run(page, api)["step_count"] == len(steps) + 1
+    page.get_by_label("Timeline").fill("0")
+    standing(page, f"alder/{steps[0]['viewpoint']}")
+    expect_trace(page, "path", alder, [])
+    page.locator("#transcript li button").last.click()
+    standing(page, f"alder/{steps[-1]['action']['viewpoint']}")
+    press(page, "Reset")
+    standing(page, f"alder/{alder.start()[0]}")
+    expect(page.locator("#transcript li")).to_have_count(0)
+
+
+def test_taking_over_at_an_earlier_step_and_handing_back(open_page, api, world):
+    alder, first = world.building("alder"), finish(api, step(api, **TYPED, choose="v02"))
+    page = open_page(f"?run={first[0]['run_id']}")
+    page.locator("#transcript li button").nth(1).click()
+    standing(page, "alder/v02")
+    other = next(there for there in alder.links["v02"] if there != first[1]["action"]["viewpoint"])
+    page.evaluate("heading => evolvenav.viewer.turn(heading)", alder.links["v02"][other].heading_rad)
+    press(page, f"Go to {other}")
+    expect(page.locator(".advice")).to_contain_text("You are steering")
+    expect(page.locator("#transcript li").last).to_contain_text(f"You chose to go to {other}.")
+    press(page, "Run")
+    expect(page.locator("#transcript li").nth(2)).to_contain_text("I should")
+    page.wait_for_function("evolvenav.run.steps[2].metrics !== undefined")
+    branch = shown_run(page, api)["steps"][:3]
+    assert [(s["viewpoint"], s["overridden"]) for s in branch] == [("v01", True), ("v02", True), (other, False)]
+    assert api.get(f"/runs/{first[0]['run_id']}").json()["steps"] == first
+
+
+def test_the_start_and_heading_are_chosen_on_the_map(page, api, world):
+    x, y, _ = world.building("alder").positions["v01"]
+    click_map(page, x, y)
+    standing(page, "alder/v01")
+    click_map(page, x + 4, y)
+    expect_heading(page, math.pi / 2)
+    walk(page, "Turn left and stop.")
+    run = shown_run(page, api)
+    assert (run["start"], wrap(run["heading"])) == ("v01", pytest.approx(math.pi / 2, abs=0.1))
+
+
+def test_dragging_turns_the_view_and_a_marker_leads_to_a_panorama_that_is_loaded_already(page, world):
+    alder, box = world.building("alder"), page.locator(".stage").bounding_box()
+    start, heading_rad = alder.start()
+    ahead = min(alder.links[start].values(), key=lambda link: abs(wrap(link.heading_rad - heading_rad))).viewpoint
+    loaded = "place => performance.getEntriesByType('resource').filter(entry => entry.name.endsWith(place)).length"
+    page.wait_for_function(loaded, arg=f"panoramas/alder/{ahead}")
+    press(page, f"Go to {ahead}")
+    standing(page, f"alder/{ahead}")
+    assert page.evaluate(loaded, f"panoramas/alder/{ahead}") == 1
+    expect(page.locator(".layer")).to_have_count(1)
+    before = page.evaluate("evolvenav.viewer.heading")
     page.mouse.move(box["x"] + 600, box["y"] + 100)
     page.mouse.down()
     page.mouse.move(box["x"] + 300, box["y"] + 100, steps=5)
     page.wait_for_timeout(300)  # so that the view has no momentum left
     page.mouse.up()
-    after = page.evaluate("evolvenav.heading()")
+    after = page.evaluate("evolvenav.viewer.heading")
     assert 0.3 < wrap(after - before) < math.pi / 2
-    walk(page, "Turn left and stop.")
-    expect(page.locator("#transcript li").first).to_contain_text("me.")
-    assert last_run(page, url, database)["heading"] == pytest.approx(after, abs=0.05)
+    turned = page.locator("#map .agent").evaluate("agent => parseFloat(agent.style.rotate)")
+    assert turned == pytest.approx(after, abs=0.05)
 
 
-def test_a_marker_leads_to_its_viewpoint_and_reset_leads_back(page, world):
-    building = world.building("alder")
-    start, heading_rad = building.start()
-    ahead = min(building.links[start].values(), key=lambda link: abs(wrap(link.heading_rad - heading_rad))).viewpoint
-    page.get_by_role("button", name=f"Go to {ahead}").click()
-    expect(page.locator(".stage")).to_have_attribute("data-place", f"alder/{ahead}")
-    page.get_by_role("button", name="Reset").click()
-    expect(page.locator(".stage")).to_have_attribute("data-place", f"alder/{start}")
-
-
-def test_a_run_can_be_halted_and_a_mistake_keeps_it_on_the_page(page):
-    page.get_by_role("button", name="Find the bathroom.").click()
-    expect(page.locator("#transcript li").first).to_be_visible()
-    page.get_by_role("button", name="Halt").click()
-    expect(page.locator("#transcript .ending")).to_have_text("The run was halted.")
-    shown = page.locator("#transcript ol").inner_text()
-    walk(page, "  ")
-    expect(page.get_by_role("alert")).to_have_text("The instruction is empty.")
-    page.wait_for_timeout(2000)
-    assert page.locator("#transcript ol").inner_text() == shown
-
-
-def test_markup_stays_text(page):
+def test_markup_stays_text_and_a_mistake_keeps_the_run(page, api):
     text = "<img src=x onerror=alert(1)> ${1+1} {{value}} <cand> 厨房 🙂"
     walk(page, text)
+    assert shown_run(page, api)["instruction"] == text
+    walk(page, "  ")
+    expect(page.get_by_role("alert")).to_have_text("The instruction is empty.")
     expect(page.locator("#transcript blockquote")).to_have_text(text)
+    page.get_by_role("tab", name="History").click()
+    expect(page.locator("#history a.row").first).to_have_text(text)
 
 
-def test_the_browser_pages_and_searches(page):
-    expect(page.locator("#count")).to_have_text("1–10 of 120")
-    page.get_by_role("button", name="Next").click()
-    expect(page.locator("#count")).to_have_text("11–20 of 120")
-    page.get_by_label("Search").fill("alder_42")
-    expect(page.locator("#count")).to_have_text("1–1 of 1")
-    expect(page.locator("#episodes")).to_contain_text("alder_42")
+def test_an_ending_in_doubt_never_claims_arrival(open_page, site, api, world):
+    path = world.episode(*EPISODE.values()).path
+    arrived = guided(api, EPISODE, [*path[1:], "stop"])[-1]
+    pacing = [path[-2], path[-1]] * 15
+    tired = guided(api, EPISODE, [*path[1:], *pacing][:30])[-1]
+
+    def ending(last, **changes):
+        with open_database(site.database).begin() as connection:
+            its = update(Step).where(Step.run_id == last["run_id"], Step.number == last["step"])
+            connection.execute(its.values(answer=last | {"stop_probability": 0.4} | changes))
+        return open_page(f"?run={last['run_id']}").locator(".ending:visible").inner_text()
+
+    assert ending(arrived, overridden=False).startswith("The agent chose to stop, with probability 40%. Success: 0.0 m")
+    gave_up, ran_out = ending(arrived, overridden=False, gave_up=True), ending(tired)
+    assert "cannot find the goal" in gave_up
+    assert "ran out of steps after 30" in ran_out
+    assert all("40%" in text and "Success" not in text for text in (gave_up, ran_out))
 
 
-def test_an_episode_without_images_shows_captions_says_why_and_is_scored(page, world):
-    episode, building = world.episode("r2r", "val_unseen", "1_0"), world.building("elm")
-    pick(page, "Split", "r2r val_unseen")
-    page.locator("#episodes").get_by_text("1_0", exact=True).last.click()
-    expect(page.locator("#transcript .ending")).to_contain_text("m from the goal")
-    expect(page.locator("#transcript blockquote")).to_have_text(episode.instruction)
-    expect(page.locator(".stage")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".stage")).to_have_attribute("data-note", re.compile("holds no images"))
-    assert trace(page, "goal")["x"] == [building.positions[episode.goals[0]][0]]
-    expect(page.locator(".stage .layer")).to_have_count(1)
-    here = page.locator(".stage").get_attribute("data-place").removeprefix("elm/")
-    shown = page.locator(".stage .caption .middle").all_text_contents()
-    assert sorted(shown) == sorted(slot.middle for slot in building.captions(here))
+def test_the_map_shows_one_storey_and_a_building_needs_no_captions(open_page, api):
+    page, tall = standing(open_page("?building=tall"), "tall/.*"), api.get("/buildings/tall").json()
+    for number, storey in enumerate(tall["storeys"], 1):
+        press(page, f"Storey {number}")
+        rooms = [
+            shape["label"] for shape in tall["plan"] if (shape["kind"], shape["floor_m"]) == ("room", storey["floor"])
+        ]
+        expect(page.locator("#map .textpoint")).to_have_text(rooms)
+    expect(page.locator("#map .agent")).to_be_hidden()
+    top = max(tall["viewpoints"], key=lambda viewpoint: viewpoint["position"][2])
+    click_map(page, *top["position"][:2])
+    standing(page, f"tall/{top['id']}")
+    expect(page.locator("#map .agent")).to_be_visible()
+    expect(page.locator(".note, .estimated").locator("visible=true")).to_have_count(0)
 
 
-def test_the_page_alone_works_against_an_api_elsewhere(open_page, url):
-    with serving(Path(sys.executable).with_name("evolvenav"), "ui", "--port=0", f"--api={url}") as own_url:
-        page = open_page(own_url)
-        expect(page.locator(".stage")).to_have_attribute("data-place", re.compile("^alder/"))
-        pick(page, "Building", "elm")
-        expect(page.locator(".stage")).to_have_attribute("data-place", "elm/v01")
+def test_a_skybox_is_displayed(open_page):
+    page = standing(open_page("?building=ash"), "ash/v01")
+    expect(page.locator(".layer")).to_have_css("opacity", "1")
+    assert Image.open(io.BytesIO(page.locator(".stage").screenshot())).getpixel((400, 120))[:3] == pytest.approx(
+        SKY, abs=8
+    )
 
 
-def test_the_page_says_when_the_api_is_absent(open_page):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        api = f"--api=http://127.0.0.1:{deaf.getsockname()[1]}"
-        with serving(Path(sys.executable).with_name("evolvenav"), "ui", "--port=0", api) as own_url:
-            expect(open_page(own_url).get_by_role("alert")).to_contain_text("The API cannot be reached")
+def test_the_keyboard_is_enough(page, world):
+    alder = world.building("alder")
+    start, heading_rad = alder.start()
+    page.locator(".stage").focus()
+    for key, turned_rad in (("ArrowRight", math.pi / 6), ("ArrowLeft", 0)):
+        page.keyboard.press(key)
+        expect_heading(page, heading_rad + turned_rad)
+    page.keyboard.press("ArrowUp")
+    standing(page, f"alder/(?!{start}).*")
+    while page.evaluate("document.activeElement.tagName") != "TEXTAREA":
+        page.keyboard.press("Tab")
+    page.keyboard.type("Go to the kitchen.\n")
+    expect(page.locator("#transcript li").first).to_contain_text("I should")
+    page.get_by_role("tab", name="Episodes").press("Enter")
+    page.locator("#episodes a.row").first.press("Enter")
+    expect(page.locator("#transcript blockquote")).to_have_text(world.episode(*EPISODE.values()).instruction)
+
+
+@pytest.mark.parametrize(("width", "height", "scheme"), [(1280, 720, "light"), (390, 844, "dark")])
+def test_it_fits_a_laptop_and_a_phone_in_light_and_dark(open_page, api, width, height, scheme):
+    query = f"?run={step(api, **EPISODE)['run_id']}"
+    page = open_page(query, viewport={"width": width, "height": height}, color_scheme=scheme)
+    for part in (".stage", ".transport", ".ask", "#transcript li", *["#map", "#transcript"] * (width > height)):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    papers = ["#ffffff", "#0f172a"][:: 1 if scheme == "light" else -1]
+    for paper in papers:
+        page.wait_for_function("paper => document.querySelector('.plot').layout?.paper_bgcolor === paper", arg=paper)
+        press(page, "Switch between light and dark")
+    for tab, content in (("Episodes", "#episodes table"), ("History", "#history table"), ("Import", ".tour")):
+        page.get_by_role("tab", name=tab).click()
+        expect(page.locator(content)).to_be_in_viewport()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

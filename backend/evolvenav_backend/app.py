@@ -1,41 +1,59 @@
 """The FastAPI application."""
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+import logging
+from importlib.metadata import version
 
-from evolvenav_backend.routes import buildings, episodes, runs
-from evolvenav_backend.schemas import Health, Problem
-from evolvenav_backend.stepper import Stepper
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
+from starlette.requests import ClientDisconnect
+
+from evolvenav_backend.dependencies import Services
+from evolvenav_backend.guard import refusal
+from evolvenav_backend.monitoring import Timer
+from evolvenav_backend.results import ResultsStore
+from evolvenav_backend.routes import buildings, episodes, results, runs, server
+from evolvenav_backend.scheduler import BusyError, Scheduler
+from evolvenav_backend.schemas.common import Problem
+from evolvenav_backend.store import Store
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.files import first_problem
+from evolvenav_world.world import World
 
+log = logging.getLogger(__name__)
 STATUS_OF: dict[type, int] = {NotFoundError: 404, ConflictError: 409}
+RETRY = {"Retry-After": "1"}
 
 
-def _refusal(status: int, message: str) -> JSONResponse:
-    return JSONResponse({"detail": message.encode(errors="replace").decode()}, status)
-
-
-def create_app(stepper: Stepper, checkpoint_name: str) -> FastAPI:
-    # The documentation pages are off because they load their scripts from another host. /openapi.json is served.
-    app = FastAPI(title="evolvenav", docs_url=None, redoc_url=None, responses={"4XX": {"model": Problem}})
-    app.state.stepper = stepper
-    for module in (runs, buildings, episodes):
+def create_app(world: World, database: Engine, scheduler: Scheduler) -> FastAPI:
+    app = FastAPIOffline(  # FastAPI's own documentation page loads its scripts from another host
+        title="evolvenav",
+        version=version("evolvenav"),
+        summary="An LLM agent follows an instruction through a building. Angles are radians, and lengths metres.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        responses={"4XX": {"model": Problem}},
+    )
+    app.state.services = Services(world, Store(database), ResultsStore(database), scheduler)
+    app.add_middleware(Timer)
+    for module in (runs, buildings, episodes, results, server):
         app.include_router(module.router)
-
-    @app.get("/health")
-    async def health() -> Health:
-        return Health(checkpoint=checkpoint_name, device=str(stepper.agent.device))
-
-    @app.exception_handler(UserError)
-    async def refuse(request: Request, error: UserError) -> JSONResponse:
-        return _refusal(STATUS_OF.get(type(error), 422), str(error))
-
-    @app.exception_handler(RequestValidationError)
-    async def refuse_malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-        if isinstance(error.body, bytes):
-            return _refusal(422, "the body must be JSON, sent with Content-Type: application/json")
-        return _refusal(422, first_problem(error.errors()))
-
+    for kind in (UserError, RequestValidationError, OperationalError, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
     return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    match error:
+        case RequestValidationError(body=bytes()):
+            return refusal(422, "the body must be JSON, sent with Content-Type: application/json")
+        case RequestValidationError():
+            return refusal(422, first_problem(error.errors()))
+        case BusyError():
+            return refusal(429, str(error), RETRY)
+        case OperationalError():
+            log.error("the database failed: %s", error.orig)
+            return refusal(503, "the database does not answer: try again shortly", RETRY)
+    return refusal(STATUS_OF.get(type(error), 422), str(error))

@@ -1,20 +1,51 @@
 """What routes share, injected by type."""
 
+import asyncio
+from dataclasses import dataclass, field
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Query, Request
 
-from evolvenav_backend.stepper import Stepper
+from evolvenav_backend.guard import VISITOR_HEADER
+from evolvenav_backend.results import ResultsStore
+from evolvenav_backend.scheduler import Scheduler
+from evolvenav_backend.schemas.common import Text
+from evolvenav_backend.store import Store
 from evolvenav_world.world import World
 
 
-async def _stepper(request: Request) -> Stepper:
-    return request.app.state.stepper
+@dataclass
+class Services:
+    world: World
+    store: Store
+    results: ResultsStore
+    scheduler: Scheduler
+    importing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    last_import: asyncio.Future[None] | None = None  # the event loop would not keep it alive
+
+
+async def _services(request: Request) -> Services:
+    return request.app.state.services
 
 
 async def _world(request: Request) -> World:
-    return request.app.state.stepper.world
+    return request.app.state.services.world
 
 
-StepperDep = Annotated[Stepper, Depends(_stepper)]
+async def _visitor(request: Request) -> str | None:
+    return request.headers.get(VISITOR_HEADER)
+
+
+async def _owner(request: Request) -> None:
+    if VISITOR_HEADER in request.headers:
+        raise HTTPException(403, "this server is public, and only its owner may upload or delete")
+
+
+ServicesDep = Annotated[Services, Depends(_services)]
 WorldDep = Annotated[World, Depends(_world)]
+Visitor = Annotated[str | None, Depends(_visitor)]  # None for the server's owner
+OWNER_ONLY = [Depends(_owner)]
+
+Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Search = Annotated[Text, Query(max_length=200)]

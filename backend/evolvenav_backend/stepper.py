@@ -1,123 +1,113 @@
-"""Takes one step of a run. The database holds the run, and a KV cache only saves reading it again."""
+"""Takes the next step of several runs in the same passes of the model."""
 
-from collections.abc import Callable
-from threading import Lock
+from collections.abc import Iterator, Sequence
 
-from pydantic import BaseModel
-
-from evolvenav_backend.schemas import Action, Move, Option, Reasoning, StepAnswer, StepRequest, Token
-from evolvenav_backend.store import Run, Store
+from evolvenav_backend import monitoring
+from evolvenav_backend.answers import describe_move, describe_step
+from evolvenav_backend.jobs import AbandonedError
+from evolvenav_backend.scheduler import StepJob
+from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
+from evolvenav_backend.store import Store, require_run
+from evolvenav_backend.turns import Turn, Turns
 from evolvenav_model.agent import Agent
-from evolvenav_model.pilot import Decision, Pilot, Policy, most_likely
-from evolvenav_model.template import read_sentence
-from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_world.errors import ConflictError, UserError
-from evolvenav_world.metrics import Scores, score_path
-from evolvenav_world.walk import Walk
 from evolvenav_world.world import World
 
-CACHED_RUNS = 32
-Emit = Callable[[str, BaseModel], None]  # takes an event's name and its data
+MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: every row of a batch is padded to that
+Result = tuple[StepJob, StepAnswer | Exception]
 
 
 class Stepper:
-    def __init__(self, agent: Agent, world: World, store: Store):
-        self.agent, self.world, self.store = agent, world, store
-        self._pilots: dict[tuple[str, int], Pilot] = {}  # by run and next step, the oldest first
-        self._lock = Lock()
+    def __init__(self, agent: Agent, world: World, store: Store, checkpoint: str, cache_bytes: int):
+        self.device, self.perception = str(agent.device), str(agent.config.perception)
+        self._world, self._store = world, store
+        self._turns = Turns(agent, world, store, checkpoint, cache_bytes)
 
-    def step(self, request: StepRequest, emit: Emit = lambda name, data: None) -> StepAnswer:
-        """The answer is stored before it is returned. A request that is refused changes nothing."""
-        with self._lock:
-            run, past = (self._new_run(request), []) if request.run_id is None else self.store.load(request.run_id)
-            number = len(past) if request.step is None else request.step
-            if number < len(past):
-                emit("action", Move.model_validate(past[number].model_dump()))
-                emit("token", Token(text=past[number].reasoning.text))
-                return past[number]
-            if past and past[-1].done:
-                raise ConflictError(f"run {run.id} has ended, at step {len(past) - 1}")
-            if number > len(past):
-                raise ConflictError(f"step {number} cannot be taken yet: the next step is {len(past)}")
-            pilot = self._pilots.pop((run.id, number), None) or Pilot(self.agent, [self._replay(run, past)])
-            answer = self._advance(run, pilot, request.choose, emit)
-            if not self.store.add(run, answer):
-                return self.store.load(run.id)[1][number]
-            if not answer.done:
-                self._pilots[run.id, number + 1] = pilot
-            if len(self._pilots) > CACHED_RUNS:
-                del self._pilots[next(iter(self._pilots))]
-            return answer
+    def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
+        """An answer is stored before it is yielded. A job that is refused changes nothing, and harms no other."""
+        runs, turns = self._store.runs([job.wish.run_id for job in jobs if job.wish.run_id]), []
+        for job in jobs:
+            try:
+                begun = self._turns.begin(job, None if job.wish.run_id is None else require_run(runs, job.wish.run_id))
+            except UserError as error:
+                yield job, error
+                continue
+            if isinstance(begun, Turn):
+                turns.append(begun)
+            else:
+                job.emit("action", Move(**dict(begun)))
+                job.emit("token", Token(text=begun.reasoning.text))
+                yield job, begun
+        for batch in _batches(turns):
+            yield from self._take_together(batch)
+        monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 
-    def _new_run(self, request: StepRequest) -> Run:
-        if request.dataset:
-            assert request.split is not None and request.episode is not None
-            episode = self.world.episode(request.dataset, request.split, request.episode)
-            building, text = episode.building, episode.instruction
-            start, heading_rad = episode.start, episode.heading_rad
-        else:
-            assert request.building is not None and request.instruction is not None
-            building, text = request.building, request.instruction
-            start, heading_rad = self.world.building(building).start(request.start, request.heading)
-        return Run(
-            building=building,
-            instruction=text,
-            start=start,
-            heading_rad=heading_rad,
-            max_steps=MAX_STEPS[request.dataset],
-            **request.model_dump(include={"dataset", "split", "episode"}),
-        )
-
-    def _replay(self, run: Run, past: list[StepAnswer]) -> Walk:
-        building = self.world.building(run.building)
-        walk = self.agent.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
+    def _take_together(self, turns: list[Turn]) -> Iterator[Result]:
         try:
-            for answer in past:
-                walk.take(walk.candidate(answer.action.viewpoint))
+            with monitoring.MODEL_SECONDS.time():
+                answers = self._compute(turns)
+        except UserError as error:  # such as a viewpoint without captions: find out whose it is
+            for turn in turns:
+                yield from [(turn.job, error)] if len(turns) == 1 or turn.job.abandoned else self.take([turn.job])
+            return
+        monitoring.BATCH_STEPS.observe(len(turns))
+        additions = {t.job: (t.run, [*t.copied, answer]) for t, answer in zip(turns, answers, strict=True)}
+        wanted = {job: addition for job, addition in additions.items() if not job.abandoned}
+        all_stored = bool(wanted) and self._store.add(list(wanted.values()))
+        for turn, answer in zip(turns, answers, strict=True):
+            if turn.job not in wanted:
+                yield turn.job, AbandonedError()
+            elif all_stored or self._store.add([wanted[turn.job]]):
+                yield turn.job, self._won(turn, answer)
+            else:
+                yield turn.job, self._lost(turn, answer.step)
+
+    def _compute(self, turns: list[Turn]) -> list[StepAnswer]:
+        pilot, choices = Pilot.joined([turn.pilot for turn in turns]), {turn.walk: turn.choice for turn in turns}
+        decisions = pilot.step(lambda walk, *rest: choices[walk] or most_likely(walk, *rest))
+        moves, texts = list(map(describe_move, turns, decisions)), [""] * len(turns)
+        for turn, move in zip(turns, moves, strict=True):
+            turn.job.emit("action", move)
+        for longer in pilot.reason():
+            if all(turn.job.abandoned for turn in turns):
+                raise AbandonedError
+            for turn, before, text in zip(turns, texts, longer, strict=True):
+                if turn.job.streamed and text != before:
+                    turn.job.emit("token", Token(text=text[len(before) :]))
+            texts = longer
+        for turn, own in zip(turns, pilot.split(), strict=True):
+            turn.pilot = own
+        return [describe_step(self._world, *step) for step in zip(turns, moves, texts, strict=True)]
+
+    def _won(self, turn: Turn, answer: StepAnswer) -> StepAnswer:
+        monitoring.STEPS.inc()
+        turn.job.taken = answer.step if turn.run.id == turn.job.wish.run_id else None
+        if not answer.done:
+            self._turns.keep(turn)
+        return answer
+
+    def _lost(self, turn: Turn, number: int) -> StepAnswer | UserError:
+        """Another replica has stored the step first, and its answer stands."""
+        if turn.job.wish.branch:
+            return ConflictError(f"step {number} has just been taken elsewhere: ask again")
+        try:
+            return self._store.steps(turn.run.id, number + 1)[number]
         except UserError as error:
-            raise ConflictError(f"run {run.id} cannot go on with this building and checkpoint: {error}") from None
-        return walk
-
-    def _advance(self, run: Run, pilot: Pilot, choose: str | None, emit: Emit) -> StepAnswer:
-        [decision] = pilot.step(most_likely if choose is None else _choosing(choose))
-        emit("action", move := _move(run, decision, overridden=choose is not None))
-        text = ""
-        for [longer] in pilot.reason():
-            emit("token", Token(text=longer[len(text) :]))
-            text = longer
-        landmarks, direction = read_sentence(text)
-        reasoning = Reasoning(text=text, landmarks=landmarks, direction=direction)
-        return StepAnswer(**dict(move), reasoning=reasoning, metrics=self._metrics(run, decision.prompt.walk))
-
-    def _metrics(self, run: Run, walk: Walk) -> Scores | None:
-        if not (walk.outcome and run.dataset and run.split and run.episode):
-            return None
-        episode = self.world.episode(run.dataset, run.split, run.episode)
-        return score_path(self.world.building(run.building), episode, walk.path, run.dataset) if episode.goals else None
+            return error
 
 
-def _choosing(choice: str) -> Policy:
-    return lambda walk, step, probabilities: walk.candidate(walk.viewpoint if choice == "stop" else choice)
+def _batches(turns: list[Turn]) -> Iterator[list[Turn]]:
+    """The shortest instructions first."""
 
+    def size(turn: Turn) -> int:
+        return len(turn.run.instruction.encode())
 
-def _move(run: Run, decision: Decision, overridden: bool) -> Move:
-    walk, chosen = decision.prompt.walk, decision.chosen
-    offered = zip(walk.offered[decision.step], decision.probabilities, strict=True)
-    return Move(
-        run_id=run.id,
-        step=decision.step,
-        viewpoint=chosen.path[0],
-        done=walk.outcome is not None,
-        outcome=walk.outcome,
-        action=Action(
-            type="stop" if chosen.is_stop else "move",
-            viewpoint=chosen.viewpoint,
-            path=list(chosen.path),
-            heading=walk.heading_rad,
-        ),
-        overridden=overridden,
-        candidates=[
-            Option(viewpoint=c.viewpoint, direction=c.direction, probability=p) for c, p in offered if c.direction
-        ],
-        stop_probability=decision.probabilities[0],
-    )
+    batch: list[Turn] = []
+    for turn in sorted(turns, key=size):
+        if batch and (len(batch) + 1) * size(turn) > MAX_BATCH_BYTES:
+            yield batch
+            batch = []
+        batch.append(turn)
+    if batch:
+        yield batch

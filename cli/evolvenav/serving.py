@@ -1,5 +1,6 @@
 """`evolvenav serve` and `evolvenav ui`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -7,10 +8,20 @@ from typer import Option
 from evolvenav.options import Checkpoint, Data
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
-from evolvenav_world.world import World
 
-Host = Annotated[str, Option(help="Any address but loopback opens the server to all who can reach it.")]
+Host = Annotated[str, Option(help="Any address but loopback needs a key or --public.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")]
+KeyFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Holds the key, and is made if it is missing. Or set EVOLVENAV_API_KEY."),
+]
+Public = Annotated[
+    bool, Option("--public", help="Let anyone run the agent, but not upload, delete, or list others' runs.")
+]
+Names = Annotated[list[str] | None, Option(metavar="NAME", help="Answer only to localhost and the names given.")]
+Database = Annotated[
+    str | None, Option(metavar="URL", envvar="EVOLVENAV_DATABASE", help="By default, SQLite in your data folder.")
+]
 
 
 def serve(
@@ -18,36 +29,58 @@ def serve(
     data: Data = None,
     host: Host = "127.0.0.1",
     port: Port = 8000,
-    database: Annotated[str | None, Option(metavar="URL", help="By default, SQLite in your data folder.")] = None,
+    database: Database = None,
+    key_file: KeyFile = None,
+    public: Public = False,
+    allow_host: Names = None,
+    cache_mib: Annotated[int, Option(min=0, help="The room for KV caches between steps.")] = 256,
+    page: Annotated[bool, Option(help="Without it, the API alone.")] = True,
 ) -> None:
     """Serve the page at /, and the API beside it."""
-    from evolvenav.listener import Listener
+    from evolvenav.listener import Listener, read_key
+    from evolvenav_backend.app import create_app
+    from evolvenav_backend.database import open_database
+    from evolvenav_backend.scheduler import Scheduler
     from evolvenav_backend.store import Store
+    from evolvenav_backend.tours import GrowingWorld
 
-    world, listener, store = World(data), Listener(host, port), Store(database)
-    with console.status("Loading the agent…"):
-        from evolvenav_backend.app import create_app
-        from evolvenav_backend.stepper import Stepper
+    world, listener = GrowingWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
+    engine, scheduler = open_database(database), Scheduler(checkpoint.resolve().name if checkpoint else "lite")
+    app = create_app(world, engine, scheduler)
+    if page:
         from evolvenav_frontend.page import mount_page
-        from evolvenav_model.checkpoint import load_checkpoint
 
-        stepper = Stepper(load_checkpoint(checkpoint), world, store)
-    app = create_app(stepper, checkpoint.name if checkpoint else "lite")
-    listener.run(mount_page(app, listener.url))
+        mount_page(app, listener.url)
+
+    def load() -> None:
+        with console.status("Loading the agent…"):
+            from evolvenav_backend.stepper import Stepper
+            from evolvenav_model.checkpoint import load_checkpoint
+
+            agent = load_checkpoint(checkpoint)
+        scheduler.start(Stepper(agent, world, Store(engine), scheduler.checkpoint, cache_mib << 20))
+
+    try:
+        listener.run(app, load)
+    finally:
+        scheduler.stop()
 
 
 def ui(
     api: Annotated[str, Option(metavar="URL", help="Where `evolvenav serve` listens.")],
     host: Host = "127.0.0.1",
     port: Port = 7860,
+    key_file: KeyFile = None,
+    public: Public = False,
+    allow_host: Names = None,
 ) -> None:
-    """Serve the page alone, for an API that runs elsewhere."""
+    """Serve the page alone, for an API that runs elsewhere. If that has a key, give the page the same one."""
     if not api.startswith(("http://", "https://")):
         raise UserError(f"the API's address, {api!r}, must begin with http:// or https://")
     from fastapi import FastAPI
 
-    from evolvenav.listener import Listener
+    from evolvenav.listener import Listener, read_key
     from evolvenav_frontend.page import mount_page
 
-    listener = Listener(host, port)
+    listener = Listener(host, port, read_key(key_file), public, allow_host or [])
     listener.run(mount_page(FastAPI(openapi_url=None), api))

@@ -1,13 +1,17 @@
-"""The page's client of the backend."""
+"""The page's client of the backend. It has no rights of its own, and passes on those of the visitor."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 import httpx2
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, StreamingResponse
+from starlette.background import BackgroundTask
 
 Json = Any
+CREDENTIALS = ("authorization", "cookie", "x-evolvenav-visitor")
+ASKED = (*CREDENTIALS, "accept", "content-type", "content-length")
+ANSWERED = ("content-type", "content-length", "cache-control", "retry-after", "x-accel-buffering", "set-cookie")
 
 
 class ApiError(Exception):
@@ -16,40 +20,41 @@ class ApiError(Exception):
 
 class Api:
     def __init__(self, url: str):
-        self._client = httpx2.AsyncClient(base_url=url, timeout=120, trust_env=False)
+        self._url = httpx2.URL(url.rstrip("/") + "/")
+        self._transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits())  # a client would keep visitors' cookies
 
-    async def get(self, *path: str, **query: str | int | None) -> Json:
-        return (await self.fetch(*path, **query)).json()
-
-    async def fetch(self, *path: str, **query: str | int | None) -> httpx2.Response:
-        url = "/".join(quote(part, safe="") for part in path)
-        with _reaching():
-            response = await self._client.get(url, params={k: v for k, v in query.items() if v is not None})
-            await _check(response)
-        return response
-
-    async def step(self, request: Json) -> AsyncIterator[tuple[str, Json]]:
-        """One step's events, as they arrive."""
-        with _reaching():
-            async with self._client.sse("step", method="POST", json=request) as events:
-                await _check(events.response)
-                async for event in events:
-                    data: Json = event.json()
-                    if event.event == "error":
-                        raise ApiError(data["detail"])
-                    yield event.event, data
-
-
-@contextmanager
-def _reaching() -> Iterator[None]:
-    try:
-        yield
-    except httpx2.HTTPError as error:
-        raise ApiError(f"the API cannot be reached: {error or type(error).__name__}") from None
-
-
-async def _check(response: httpx2.Response) -> None:
-    if not response.is_success:
+    async def get(self, headers: Mapping[str, str], path: str, **query: str | int | None) -> Json:
+        params = {name: value for name, value in query.items() if value not in (None, "")}
+        url = self._url.join(path)
+        response = await self._send(httpx2.Request("GET", url, params=params, headers=_only(CREDENTIALS, headers)))
         await response.aread()
-        explained = response.headers.get("content-type") == "application/json"
-        raise ApiError(response.json()["detail"] if explained else f"the API answered {response.status_code}")
+        if not response.is_success:
+            explained = response.headers.get("content-type") == "application/json"
+            raise ApiError(response.json()["detail"] if explained else f"the API answered {response.status_code}")
+        return response.json()
+
+    async def relay(self, request: Request, target: str) -> Response:
+        """Passes a browser's request on, since it may not reach the API itself. `target` is a quoted path and query."""
+        url = self._url.copy_with(raw_path=self._url.raw_path + target.encode())
+        body = request.stream() if "content-length" in request.headers else None
+        try:
+            answer = await self._send(
+                httpx2.Request(request.method, url, headers=_only(ASKED, request.headers), content=body)
+            )
+        except ApiError as error:
+            return JSONResponse({"detail": str(error)}, 502)
+        headers = _only(ANSWERED, answer.headers)
+        return StreamingResponse(
+            answer.aiter_raw(), answer.status_code, headers, background=BackgroundTask(answer.aclose)
+        )
+
+    async def _send(self, request: httpx2.Request) -> httpx2.Response:
+        request.extensions["timeout"] = {"connect": 10}
+        try:
+            return await self._transport.handle_async_request(request)
+        except httpx2.HTTPError as error:
+            raise ApiError(f"the API cannot be reached: {error or type(error).__name__}") from None
+
+
+def _only(names: tuple[str, ...], headers: Mapping[str, str]) -> dict[str, str]:
+    return {name: headers[name] for name in names if name in headers}

@@ -1,14 +1,22 @@
-"""The episodes of the demo and of the benchmarks."""
+"""The episodes of the demo and of the benchmarks, and how agents fared in them."""
 
-from typing import Annotated
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Path, Query
 
-from evolvenav_backend.dependencies import WorldDep
-from evolvenav_backend.schemas import EpisodeAnswer, EpisodePage, SplitEntry
+from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
+from evolvenav_backend.schemas.common import Text
+from evolvenav_backend.schemas.episodes import Attempt, EpisodeAnswer, EpisodeEntry, EpisodePage, SplitEntry, Verdict
 from evolvenav_world.episodes import Dataset, Episode
+from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
+Key = tuple[str, ...]  # dataset, split and id
+Split = Annotated[Text, Path(examples=["val_unseen"])]
+EpisodeId = Annotated[Text, Path(examples=["alder_0"])]
+RUNS_TO_COMPARE = 20
 
 
 @router.get("/splits")
@@ -18,36 +26,87 @@ def list_splits(world: WorldDep) -> list[SplitEntry]:
 
 @router.get("/episodes")
 def list_episodes(
-    world: WorldDep,
+    services: ServicesDep,
+    visitor: Visitor,
     dataset: Dataset | None = None,
-    split: str | None = None,
-    building: str | None = None,
-    search: Annotated[str, Query(description="An episode's id, or text in its instruction.", max_length=200)] = "",
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    split: Text | None = None,
+    building: Text | None = None,
+    search: Search = "",
+    results: Annotated[Text | None, Query(description="List this file's episodes, with its verdicts.")] = None,
+    outcome: Literal["success", "failure", "none"] | None = None,
+    sort: Annotated[Literal["file", "worst", "best"], Query(description="By distance from the goal.")] = "file",
+    offset: Offset = 0,
+    limit: Limit = 50,
 ) -> EpisodePage:
+    """`search` is an episode's id, or text in its instruction."""
+    verdicts: Mapping[Key, Verdict | None] = {}
+    if results is not None:
+        file = services.results.get(results)
+        verdicts, dataset, split = services.results.verdicts(file), file.dataset, file.split
+    found = _find(services.world, dataset, split, building, search)
+    keys = [key for key in found if key in verdicts] if results else list(found)
+    if not results:
+        shown = None if outcome or sort != "file" else [key[2] for key in keys[offset : offset + limit]]
+        verdicts = services.store.verdicts(shown, dataset=dataset, split=split, building=building, visitor=visitor)
+    if outcome:
+        keys = [key for key in keys if _outcome(verdicts.get(key)) == outcome]
+    if sort != "file":
+        sign = -1 if sort == "worst" else 1
+        keys.sort(key=lambda key: (0, sign * verdict.error) if (verdict := verdicts.get(key)) else (1, 0))
+    page = [EpisodeEntry(**_fields(key, found[key]), verdict=verdicts.get(key)) for key in keys[offset:][:limit]]
+    return EpisodePage(total=len(keys), episodes=page)
+
+
+@router.get("/episodes/{dataset}/{split}/{id}")
+def read_episode(dataset: Dataset, split: Split, id: EpisodeId, world: WorldDep) -> EpisodeAnswer:
+    return EpisodeAnswer(**_fields((dataset, split), world.episode(dataset, split, id)))
+
+
+@router.get("/episodes/{dataset}/{split}/{id}/attempts")
+def list_attempts(
+    dataset: Dataset, split: Split, id: EpisodeId, services: ServicesDep, visitor: Visitor
+) -> list[Attempt]:
+    """The paths to compare: each results file's, then those of the latest runs that have ended."""
+    services.world.episode(dataset, split, id)
+    attempts = services.results.attempts(dataset, split, id)
+    _, runs = services.store.page(0, RUNS_TO_COMPARE, dataset=dataset, split=split, episode=id, visitor=visitor)
+    for run in (run for run in runs if run.ending):
+        steps = services.store.steps(run.id, run.step_count)
+        name = f"{run.checkpoint or 'run'}{', guided' if run.guided else ''} ({run.id[:6]})"
+        path = [run.start, *(viewpoint for step in steps for viewpoint in step.action.path[1:])]
+        attempts.append(Attempt(name=name, run_id=run.id, path=path, metrics=steps[-1].metrics))
+    return attempts
+
+
+def _find(
+    world: World, dataset: Dataset | None, split: str | None, building: str | None, search: str
+) -> dict[Key, Episode]:
     splits = [(of, name) for of, name in world.splits if dataset in (None, of) and split in (None, name)]
     if (dataset and split) or not splits:
         splits = [(dataset or "demo", split or "val_unseen")]  # reading one that is absent says why
     if building is not None:
         world.building(building)
     wanted = search.strip().casefold()
-    found = [
-        (*key, episode)
+    return {
+        (*key, episode.id): episode
         for key in splits
         for episode in world.episodes(*key).values()
         if building in (None, episode.building)
-        and (wanted == episode.id.casefold() or wanted in episode.instruction.casefold())
-    ]
-    return EpisodePage(total=len(found), episodes=[_answer(*row) for row in found[offset : offset + limit]])
+        and (not wanted or wanted == episode.id.casefold() or wanted in episode.instruction.casefold())
+    }
 
 
-@router.get("/episodes/{dataset}/{split}/{id}")
-def read_episode(dataset: Dataset, split: str, id: str, world: WorldDep) -> EpisodeAnswer:
-    return _answer(dataset, split, world.episode(dataset, split, id))
+def _outcome(verdict: Verdict | None) -> str:
+    return "none" if verdict is None else "success" if verdict.success else "failure"
 
 
-def _answer(dataset: Dataset, split: str, episode: Episode) -> EpisodeAnswer:
-    return EpisodeAnswer(
-        dataset=dataset, split=split, start=episode.start, heading=episode.heading_rad, **vars(episode)
-    )
+def _fields(key: Key, episode: Episode) -> dict[str, Any]:
+    pose = {"start": episode.start, "heading": episode.heading_rad}
+    dialog = _dialog(episode.instruction) if key[0] == "cvdn" else []
+    return vars(episode) | pose | {"dataset": key[0], "split": key[1], "dialog": dialog}
+
+
+def _dialog(instruction: str) -> list[dict[str, str]]:
+    target, *parts = re.split(r"\n([QA]): ", instruction)
+    roles = ["target", *("navigator" if mark == "Q" else "oracle" for mark in parts[::2])]
+    return [{"role": role, "text": text} for role, text in zip(roles, [target, *parts[1::2]], strict=True)]

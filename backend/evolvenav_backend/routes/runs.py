@@ -1,71 +1,52 @@
 """Taking steps, and reading stored runs."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from datetime import UTC
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Header
-from fastapi.concurrency import run_in_threadpool
-from fastapi.sse import EventSourceResponse, format_sse_event
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Request, Response
 
-from evolvenav_backend.dependencies import StepperDep
-from evolvenav_backend.schemas import Problem, RunAnswer, StepAnswer, StepRequest
-from evolvenav_backend.stepper import Stepper
-from evolvenav_world.errors import UserError
+from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, Search, ServicesDep, Visitor
+from evolvenav_backend.jobs import STREAMED
+from evolvenav_backend.scheduler import StepJob
+from evolvenav_backend.schemas.common import Text
+from evolvenav_backend.schemas.runs import RunAnswer, RunEntry, RunPage
+from evolvenav_backend.schemas.steps import EXAMPLES, StepAnswer, StepRequest
+from evolvenav_backend.tables import Run
 
 router = APIRouter(tags=["runs"])
+Wish = Annotated[StepRequest, Body(openapi_examples={name: {"value": value} for name, value in EXAMPLES.items()})]
 
 
-@router.post("/step", response_model=StepAnswer, responses={200: {"content": {"text/event-stream": {}}}})
-async def step(
-    request: StepRequest, stepper: StepperDep, accept: Annotated[str, Header()] = "application/json"
-) -> StepAnswer | EventSourceResponse:
+@router.post("/step", response_model=StepAnswer, responses={200: STREAMED})
+async def take_step(wish: Wish, request: Request, services: ServicesDep, visitor: Visitor) -> Response:
     """Begins a run or continues one. With `Accept: text/event-stream`, it streams `action`, `token`s, then `step`."""
-    if "text/event-stream" in accept.lower():
-        return await _stream(stepper, request)
-    return await run_in_threadpool(stepper.step, request)
+    services.scheduler.submit(job := StepJob(request, wish, visitor))
+    return await job.answer("step")
 
 
-async def _stream(stepper: Stepper, request: StepRequest) -> EventSourceResponse:
-    """The step runs to its end in a thread, so a client that leaves can fetch it later by its number."""
-    loop = asyncio.get_running_loop()
-    events: asyncio.Queue[bytes | None] = asyncio.Queue()
-
-    def emit(name: str, data: BaseModel) -> None:
-        loop.call_soon_threadsafe(events.put_nowait, _event(name, data))
-
-    work = asyncio.ensure_future(run_in_threadpool(stepper.step, request, emit))
-    work.add_done_callback(lambda _: events.put_nowait(None))
-    first = await events.get()
-    if first is None:
-        await work  # raises the refusal, while it can still be an HTTP status
-
-    async def body(event: bytes | None) -> AsyncIterator[bytes]:
-        while event is not None:
-            yield event
-            event = await events.get()
-        try:
-            yield _event("step", await work)
-        except UserError as error:
-            yield _event("error", Problem(detail=str(error)))
-
-    return EventSourceResponse(body(first), headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"})
-
-
-def _event(name: str, data: BaseModel) -> bytes:
-    return format_sse_event(event=name, data_str=data.model_dump_json())
+@router.get("/runs")
+def list_runs(
+    services: ServicesDep,
+    visitor: Visitor,
+    building: Text | None = None,
+    search: Search = "",
+    offset: Offset = 0,
+    limit: Limit = 50,
+) -> RunPage:
+    """The latest first. `search` is text in the instruction. A visitor of a public server sees only their own."""
+    total, runs = services.store.page(offset, limit, search.strip(), building=building, visitor=visitor)
+    return RunPage(total=total, runs=[RunEntry(**_fields(run)) for run in runs])
 
 
 @router.get("/runs/{run_id}")
-def read_run(run_id: str, stepper: StepperDep) -> RunAnswer:
-    run, steps = stepper.store.load(run_id)
-    return RunAnswer(
-        run_id=run.id,
-        created_at=run.created_at.replace(tzinfo=run.created_at.tzinfo or UTC),  # SQLite keeps no zone
-        heading=run.heading_rad,
-        done=steps[-1].done,
-        steps=steps,
-        **run.model_dump(include={"building", "instruction", "start", "dataset", "split", "episode"}),
-    )
+def read_run(run_id: Text, services: ServicesDep) -> RunAnswer:
+    run = services.store.run(run_id)
+    return RunAnswer(**_fields(run), steps=services.store.steps(run.id, run.step_count))
+
+
+@router.delete("/runs/{run_id}", status_code=204, dependencies=OWNER_ONLY)
+def delete_run(run_id: Text, services: ServicesDep) -> None:
+    services.store.delete(services.store.run(run_id))
+
+
+def _fields(run: Run) -> dict[str, Any]:
+    return run.model_dump() | {"run_id": run.id, "heading": run.heading_rad, "done": run.ending is not None}

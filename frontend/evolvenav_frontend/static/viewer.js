@@ -1,96 +1,107 @@
-// Each viewpoint gets a Pannellum viewer of its own, which fades in over the last one.
-(() => {
-  const FIELD_OF_VIEW = 100, PITCH = -8, TURN_MS = 700, FADE_MS = 450, CAMERA_M = 1.4;
-  const degrees = (radians) => (radians * 180) / Math.PI;
-  const wrap = (angle) => angle - 360 * Math.round(angle / 360);
-  let shown = null; // { place, layer, viewer, spots }
-  let lastNumber = null;
-  let backdrop = null;
+// The 360° view. Each viewpoint gets a Pannellum viewer of its own, which fades in over the last one.
+import { element, percent, wrap } from "./dom.js";
 
-  function add(parent, tag, className, text = "") {
-    return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+const FIELD_OF_VIEW = 100, PITCH = -8, FADE_MS = 450, CAMERA_M = 1.4;
+const degrees = (radians) => (radians * 180) / Math.PI;
+let backdrop = null;
+
+export class Viewer {
+  #stage;
+  #onPick;
+  #shown = null; // { key, sight, layer, view, buttons }
+
+  constructor(stage, onPick) {
+    [this.#stage, this.#onPick] = [stage, onPick];
+    new ResizeObserver(() => stage.clientWidth && this.#shown?.view.resize()).observe(stage);
   }
 
-  // A horizon and a grid, so that turning can be felt where there is no photograph.
-  function drawBackdrop() {
-    const canvas = Object.assign(document.createElement("canvas"), { width: 2048, height: 1024 });
-    const pen = canvas.getContext("2d");
-    for (const [colour, top] of [["#1e293b", 0], ["#0f172a", 512]]) {
-      pen.fillStyle = colour;
-      pen.fillRect(0, top, 2048, 512);
-    }
-    pen.fillStyle = "#334155";
-    for (let x = 128; x < 2048; x += 256) pen.fillRect(x, 0, 1, 1024);
-    return canvas.toDataURL();
+  get sight() {
+    return this.#shown?.sight;
   }
 
-  function captionSpot(slot) {
-    const fill = (spot) => {
-      for (const level of ["top", "middle", "down"]) add(spot, "p", level, slot[level]);
-    };
-    return { yaw: wrap(degrees(slot.heading)), pitch: 3, cssClass: "caption", createTooltipFunc: fill };
+  get heading() {
+    return this.#shown ? (this.#shown.view.getYaw() * Math.PI) / 180 : 0;
   }
 
-  // A marker lies on the floor beneath its viewpoint, but never so low that it is out of sight.
-  function markerSpot(marker, walking, trigger) {
-    const rise = marker.distance * Math.sin(marker.elevation) - CAMERA_M;
-    const pitch = Math.max(degrees(Math.atan2(rise, marker.distance * Math.cos(marker.elevation))), -27);
-    const fill = (spot) => {
-      const chance = marker.probability === null ? "" : `${Math.round(100 * marker.probability)}%`;
-      const button = add(spot, "button", marker.chosen ? "chosen" : "", chance);
-      Object.assign(button, { disabled: walking, ariaLabel: `Go to ${marker.viewpoint}` });
-      button.onclick = () => trigger("select", { viewpoint: marker.viewpoint });
-    };
-    return { yaw: wrap(degrees(marker.heading)), pitch, cssClass: "marker", createTooltipFunc: fill };
-  }
-
-  async function enter(stage, cue) {
-    const last = shown, layer = add(stage, "div", "layer");
-    const viewer = pannellum.viewer(layer, {
-      panorama: cue.panorama ?? (backdrop ??= drawBackdrop()),
-      yaw: wrap(degrees(cue.heading)),
+  async show(building, viewpoint, heading) {
+    const key = `${building.id}/${viewpoint}`, last = this.#shown;
+    if (last?.key === key) return void this.turn(heading);
+    const sight = await building.sight(viewpoint), buttons = new Map();
+    const panorama = sight.panorama ? URL.createObjectURL(sight.panorama) : (backdrop ??= drawBackdrop());
+    const layer = this.#stage.appendChild(element("div", { className: "layer" }));
+    const markers = sight.links.map((link) => this.#marker(building, link, buttons));
+    const view = pannellum.viewer(layer, {
+      panorama,
+      yaw: degrees(wrap(heading)),
       pitch: PITCH,
       hfov: FIELD_OF_VIEW,
-      hotSpots: cue.panorama ? [] : cue.captions.map(captionSpot),
+      hotSpots: [...(sight.panorama ? [] : sight.captions.map(caption)), ...markers],
       autoLoad: true,
       showControls: false,
       mouseZoom: false,
+      disableKeyboardCtrl: true,
       escapeHTML: true,
     });
-    await new Promise((settle) => viewer.on("load", settle).on("error", settle));
-    shown = { place: cue.place, layer, viewer, spots: [] };
+    await new Promise((settle) => view.on("load", settle).on("error", settle));
+    URL.revokeObjectURL(panorama);
+    layer.tabIndex = -1;
+    this.#shown = { key, sight, layer, view, buttons };
+    this.#stage.dataset.place = key;
     layer.classList.add("in");
-    last?.layer.classList.add("out");
-    setTimeout(() => (last?.viewer.destroy(), last?.layer.remove()), FADE_MS);
+    if (last) this.#retire(last);
+    sight.links.forEach((link) => building.sight(link.viewpoint).catch(() => {})); // so that the next move is at once
   }
 
-  async function show(element, cue, trigger) {
-    const stage = element.querySelector(".stage");
-    if (cue.walking && cue.number !== lastNumber) scrollTo({ top: 0 }); // a run may be started from far down the page
-    lastNumber = cue.number;
-    if (shown?.place !== cue.place || !shown.layer.isConnected) await enter(stage, cue);
-    const { viewer } = shown, yaw = viewer.getYaw();
-    if (viewer.isLoaded()) {
-      viewer.lookAt(PITCH, yaw + wrap(degrees(cue.heading) - yaw), FIELD_OF_VIEW, TURN_MS);
-      shown.spots.forEach((id) => viewer.removeHotSpot(id));
-      shown.spots = cue.markers.map((marker) => {
-        viewer.addHotSpot({ id: marker.viewpoint, ...markerSpot(marker, cue.walking, trigger) });
-        return marker.viewpoint;
-      });
+  // Returns the milliseconds that the turn takes.
+  turn(heading) {
+    const angle = degrees(wrap(heading - this.heading)), { view } = this.#shown;
+    const ms = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250 + 5 * Math.abs(angle);
+    if (view.isLoaded()) view.lookAt(PITCH, view.getYaw() + angle, FIELD_OF_VIEW, ms);
+    return ms;
+  }
+
+  // `step` is the decision that was made here, if there is one.
+  mark(step, enabled) {
+    for (const [viewpoint, button] of this.#shown?.buttons ?? []) {
+      const candidate = step?.candidates.find((candidate) => candidate.viewpoint === viewpoint);
+      button.textContent = candidate ? percent(candidate.probability) : "";
+      button.classList.toggle("chosen", step?.action.path[1] === viewpoint);
+      button.disabled = !enabled;
     }
-    Object.assign(stage.dataset, { place: cue.place, label: cue.label, note: cue.note });
   }
 
-  window.evolvenav = {
-    attach(element, props, watch, trigger) {
-      let queue = Promise.resolve();
-      const update = () => {
-        queue = queue.then(() => props.value && show(element, props.value, trigger)).catch(console.error);
-      };
-      watch("value", update);
-      update();
-    },
-    // Where the visitor is looking, in radians: a typed instruction starts out that way.
-    heading: () => (shown ? (shown.viewer.getYaw() * Math.PI) / 180 : 0),
-  };
-})();
+  #retire({ layer, view }) {
+    if (layer.contains(document.activeElement)) this.#stage.focus({ preventScroll: true });
+    layer.classList.add("out");
+    setTimeout(() => (view.destroy(), layer.remove()), FADE_MS);
+  }
+
+  // A marker lies on the floor beneath its viewpoint, but never so low that it is out of sight.
+  #marker(building, link, buttons) {
+    const rise = link.distance * Math.sin(link.elevation) - CAMERA_M, { name } = building.at(link.viewpoint);
+    const pitch = Math.max(degrees(Math.atan2(rise, link.distance * Math.cos(link.elevation))), -27);
+    const onclick = () => this.#onPick(link.viewpoint);
+    const button = element("button", { ariaLabel: `Go to ${name || link.viewpoint}`, onclick });
+    buttons.set(link.viewpoint, button);
+    const createTooltipFunc = (spot) => spot.append(button, ...(name ? [element("span", {}, name)] : []));
+    return { yaw: degrees(wrap(link.heading)), pitch, cssClass: "marker", createTooltipFunc };
+  }
+}
+
+function caption(slot) {
+  const lines = ["top", "middle", "down"].map((level) => element("p", { className: level }, slot[level]));
+  const createTooltipFunc = (spot) => spot.append(...lines);
+  return { yaw: degrees(wrap(slot.heading)), pitch: 3, cssClass: "caption", createTooltipFunc };
+}
+
+// A horizon and a grid, so that turning can be felt where there is no photograph.
+function drawBackdrop() {
+  const canvas = element("canvas", { width: 2048, height: 1024 }), pen = canvas.getContext("2d");
+  for (const [colour, top] of [["#1e293b", 0], ["#0f172a", 512]]) {
+    pen.fillStyle = colour;
+    pen.fillRect(0, top, 2048, 512);
+  }
+  pen.fillStyle = "#334155";
+  for (let x = 128; x < 2048; x += 256) pen.fillRect(x, 0, 1, 1024);
+  return canvas.toDataURL();
+}

@@ -1,36 +1,35 @@
-"""What the API takes and gives. Angles are radians and lengths metres."""
+"""One step: the request, and the answer."""
 
-from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from evolvenav_backend.schemas.common import Text
 from evolvenav_world.episodes import Dataset
 from evolvenav_world.geometry import Direction
-from evolvenav_world.layout import Shape, Viewpoint
 from evolvenav_world.walk import Outcome
 
-
-def _storable(text: str) -> str:
-    if "\0" in text or any(0xD800 <= ord(character) <= 0xDFFF for character in text):
-        raise ValueError("it holds a NUL or half of a surrogate pair, which is no text")
-    return text
-
-
-Text = Annotated[str, AfterValidator(_storable)]
+Ending = Literal["stopped", "gave_up", "out_of_steps"]
+EXAMPLES: dict[str, Any] = {
+    "Begin a run": {"building": "alder", "instruction": "Go to the kitchen."},
+    "Begin an episode": {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"},
+    "Continue": {"run_id": "the first answer's run_id", "step": 1},
+    "Take over at an earlier step": {
+        "run_id": "the first answer's run_id",
+        "step": 0,
+        "choose": "stop",
+        "branch": True,
+    },
+}
 FORMS = (  # the fields that each kind of request needs, and those that it may add
-    ({"run_id"}, {"step", "choose"}),
+    ({"run_id"}, {"step", "choose", "branch"}),
     ({"dataset", "split", "episode"}, {"step", "choose"}),
     ({"building", "instruction"}, {"start", "heading", "step", "choose"}),
 )
 
 
 class StepRequest(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        coerce_numbers_to_str=True,
-        json_schema_extra={"examples": [{"building": "alder", "instruction": "Go to the kitchen."}]},
-    )
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     building: Text | None = None
     instruction: Text | None = None
@@ -42,6 +41,7 @@ class StepRequest(BaseModel):
     run_id: Text | None = None
     step: int | None = Field(None, ge=0, description="Repeating a step's number returns its stored answer.")
     choose: Text | None = Field(None, description="Overrides the agent: a candidate, a neighbor, or `stop`.")
+    branch: bool | None = Field(None, description="If `step` is stored already, take it anew in a copy of the run.")
 
     @model_validator(mode="after")
     def is_of_one_form(self) -> Self:
@@ -92,84 +92,12 @@ class Move(BaseModel):
 class StepAnswer(Move):
     reasoning: Reasoning
     metrics: dict[str, float] | None = Field(description="At the end of an episode whose goal is known.")
+    gave_up: bool = Field(False, description="Whether the agent stopped and said that it cannot find the goal.")
+
+    @property
+    def ending(self) -> Ending | None:
+        return "gave_up" if self.gave_up else self.outcome
 
 
 class Token(BaseModel):
     text: str
-
-
-class Problem(BaseModel):
-    detail: str
-
-
-class RunAnswer(BaseModel):
-    run_id: str
-    created_at: datetime
-    building: str
-    instruction: str
-    start: str
-    heading: float
-    dataset: Dataset | None
-    split: str | None
-    episode: str | None
-    done: bool
-    steps: list[StepAnswer]
-
-
-class BuildingEntry(BaseModel):
-    id: str
-
-
-class BuildingAnswer(BuildingEntry):
-    name: str
-    has_panoramas: bool
-    start: str
-    heading: float
-    viewpoints: list[Viewpoint]
-    plan: list[Shape]
-
-
-class SlotAnswer(BaseModel):
-    heading: float
-    down: str
-    middle: str
-    top: str
-
-
-class LinkAnswer(BaseModel):
-    viewpoint: str
-    heading: float
-    elevation: float
-    distance: float
-
-
-class ViewpointAnswer(BaseModel):
-    id: str
-    links: list[LinkAnswer]
-    captions: list[SlotAnswer] = Field(description="The words through which the agent sees this viewpoint.")
-
-
-class SplitEntry(BaseModel):
-    dataset: Dataset
-    split: str
-
-
-class EpisodeAnswer(SplitEntry):
-    id: str
-    building: str
-    instruction: str
-    start: str
-    heading: float
-    path: list[str]
-    goals: list[str]
-
-
-class EpisodePage(BaseModel):
-    total: int
-    episodes: list[EpisodeAnswer]
-
-
-class Health(BaseModel):
-    status: Literal["ready"] = "ready"
-    checkpoint: str
-    device: str

@@ -1,0 +1,49 @@
+"""Leaderboard files. `GET /episodes?results=ID` lists what one holds."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
+
+from evolvenav_backend.dependencies import OWNER_ONLY, Services, ServicesDep
+from evolvenav_backend.results import score_file
+from evolvenav_backend.schemas.common import Text
+from evolvenav_backend.schemas.episodes import ResultsAnswer
+from evolvenav_backend.tables import Results
+from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
+from evolvenav_world.errors import UserError
+from evolvenav_world.leaderboard import read_results
+
+router = APIRouter(prefix="/results", tags=["results"])
+
+
+@router.post("", dependencies=OWNER_ONLY, openapi_extra=FILE_BODY)
+async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> ResultsAnswer:
+    """The body is an R2R or CVDN leaderboard file, from any agent. Its episodes' ids tell which split it is for."""
+    async with received(request, ".json") as file:
+        return _answer(await run_in_threadpool(_add, services, file, name))
+
+
+def _add(services: Services, file: Path, name: str) -> Results:
+    try:
+        paths = read_results(file)
+        results, scores = score_file(services.world, name, paths)
+    except UserError as error:
+        raise renamed(error, file, name) from None
+    services.results.add(results, paths, scores)
+    return results
+
+
+@router.get("")
+def list_results(services: ServicesDep) -> list[ResultsAnswer]:
+    """The latest first."""
+    return [_answer(results) for results in services.results.all()]
+
+
+@router.delete("/{id}", status_code=204, dependencies=OWNER_ONLY)
+def delete_results(id: Text, services: ServicesDep) -> None:
+    services.results.delete(services.results.get(id))
+
+
+def _answer(results: Results) -> ResultsAnswer:
+    return ResultsAnswer(**results.model_dump())

@@ -1,0 +1,53 @@
+"""Buildings, and what is seen in them."""
+
+from pydantic import BaseModel, Field
+
+from evolvenav_world.layout import Shape, Viewpoint
+
+
+class BuildingEntry(BaseModel):
+    id: str = Field(examples=["alder"])
+
+
+class Storey(BaseModel):
+    floor: float = Field(description="The `floor_m` of its shapes in the plan. Without a plan, its viewpoints' height.")
+    viewpoints: list[str]
+
+
+class BuildingAnswer(BuildingEntry):
+    name: str
+    has_panoramas: bool
+    estimated: bool = Field(description="Whether the positions were solved from a tour's links, and not measured.")
+    start: str
+    heading: float
+    viewpoints: list[Viewpoint]
+    plan: list[Shape]
+    storeys: list[Storey] = Field(description="The lowest first.")
+
+
+class SlotAnswer(BaseModel):
+    heading: float
+    down: str
+    middle: str
+    top: str
+
+
+class LinkAnswer(BaseModel):
+    viewpoint: str
+    heading: float
+    elevation: float
+    distance: float
+
+
+class ViewpointAnswer(BaseModel):
+    id: str
+    links: list[LinkAnswer]
+    captions: list[SlotAnswer] = Field(description="Words about what is seen here. Empty if the building has none.")
+
+
+class Progress(BaseModel):
+    """The data of an import's `progress` event."""
+
+    stage: str
+    done: int
+    total: int

@@ -1,0 +1,40 @@
+"""What several resources share, and what the server says about itself."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.walk import MAX_INSTRUCTION_CHARS
+
+
+def _storable(text: str) -> str:
+    if "\0" in text or any(0xD800 <= ord(character) <= 0xDFFF for character in text):
+        raise ValueError("it holds a NUL or half of a surrogate pair, which is no text")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+
+
+class Problem(BaseModel):
+    detail: str = Field(examples=["building alder has no viewpoint 'v99'"])
+
+
+class Health(BaseModel):
+    status: Literal["loading", "ready"]
+    checkpoint: str = Field(examples=["lite"])
+    device: str | None = Field(description="Null while the agent loads.", examples=["cpu"])
+
+
+class Limits(BaseModel):
+    instruction_chars: int = MAX_INSTRUCTION_CHARS
+    steps: int = Field(default=MAX_STEPS[None], description="Of a run. R2R's episodes have their benchmark's 15.")
+    body_bytes: int = 1 << 20
+    results_bytes: int = 64 << 20
+    tour_bytes: int = 2 << 30
+    waiting_steps: int = 128
+    may_upload: bool = Field(default=True, description="False for a visitor of a public server.")
+
+
+LIMITS = Limits()

@@ -1,0 +1,63 @@
+"""Episodes, and how any agent fared in them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from evolvenav_world.episodes import Dataset
+
+
+class SplitEntry(BaseModel):
+    dataset: Dataset
+    split: str
+
+
+class Verdict(BaseModel):
+    success: bool
+    error: float = Field(description="Metres from where the path ends to the goal.")
+    run_id: str | None = Field(default=None, description="Null if the path comes from a results file.")
+
+
+class Utterance(BaseModel):
+    role: Literal["target", "navigator", "oracle"]
+    text: str
+
+
+class EpisodeAnswer(SplitEntry):
+    id: str
+    building: str
+    instruction: str
+    dialog: list[Utterance] = Field(description="CVDN's instruction, turn by turn. Empty for other datasets.")
+    start: str
+    heading: float
+    path: list[str]
+    goals: list[str]
+
+
+class EpisodeEntry(EpisodeAnswer):
+    verdict: Verdict | None = Field(description="Of the agent's latest unguided run, or else of the `results` named.")
+
+
+class EpisodePage(BaseModel):
+    total: int
+    episodes: list[EpisodeEntry]
+
+
+class Attempt(BaseModel):
+    """One agent's way through an episode: a stored run, or a row of a results file."""
+
+    name: str
+    run_id: str | None = None
+    results_id: str | None = None
+    path: list[str]
+    metrics: dict[str, float] | None
+
+
+class ResultsAnswer(SplitEntry):
+    id: str
+    name: str
+    created_at: datetime
+    episodes: int = Field(description="How many the file holds.")
+    missing: int = Field(description="How many of the split's scored episodes it lacks.")
+    metrics: dict[str, float] | None = Field(description="Means over the episodes that it holds. Null without goals.")

@@ -1,0 +1,49 @@
+// A building, and what has been fetched of its viewpoints.
+import { ask, get, path } from "./api.js";
+
+const KEPT_PANORAMAS = 40;
+
+export class Building {
+  #sights = new Map();
+
+  static async load(id) {
+    const building = Object.assign(new Building(), await get(path("buildings", id)));
+    building.byId = new Map(building.viewpoints.map((viewpoint) => [viewpoint.id, viewpoint]));
+    building.storeys.forEach(({ viewpoints }, storey) => viewpoints.forEach((id) => (building.at(id).storey = storey)));
+    return building;
+  }
+
+  at(id) {
+    if (!this.byId.has(id)) throw new Error(`building ${this.id} has no viewpoint ${id} any more`);
+    return this.byId.get(id);
+  }
+
+  nameOf(id) {
+    return this.at(id).name || id.slice(0, 12);
+  }
+
+  // A viewpoint's links and captions, and its panorama as a blob, or else why there is none.
+  sight(id) {
+    const sight = this.#sights.get(id) ?? this.#fetchSight(id);
+    this.#sights.delete(id);
+    this.#sights.set(id, sight);
+    if (this.#sights.size > KEPT_PANORAMAS) this.#sights.delete(this.#sights.keys().next().value);
+    sight.catch(() => this.#sights.delete(id));
+    return sight;
+  }
+
+  async #fetchSight(id) {
+    const image = async () => ({ panorama: await (await ask(`viewer/panoramas/${path(this.id, id)}`)).blob() });
+    const lack = ({ message }) => (this.#sights.delete(id), { lack: message });
+    const [place, picture] = await Promise.all([
+      get(path("buildings", this.id, "viewpoints", id)),
+      this.has_panoramas ? image().catch(lack) : { lack: "this building's data holds no images" },
+    ]);
+    return { ...place, ...picture };
+  }
+
+  // The bearing on the map. In a tour, a link's heading in the panorama may differ from it.
+  bearing(from, [x, y]) {
+    return Math.atan2(x - this.at(from).position[0], y - this.at(from).position[1]);
+  }
+}

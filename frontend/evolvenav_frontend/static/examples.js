@@ -1,0 +1,27 @@
+// Instructions that fit a building, each of which starts a run with one click.
+import { get } from "./api.js";
+import { element } from "./dom.js";
+
+const BY_ROOM = {
+  kitchen: "Go to the kitchen.",
+  bathroom: "Find the bathroom.",
+  "dining room": "Take me to the dining table.",
+  bedroom: "Walk into a bedroom.",
+};
+const ANYWHERE = ["Go straight ahead and stop at the door.", "Turn around and stop."];
+
+export function examples(building, follow, open) {
+  const rooms = Object.keys(BY_ROOM).filter((room) => building.plan.some(({ label }) => label === room));
+  const texts = [...rooms.map((room) => BY_ROOM[room]), ...ANYWHERE].slice(0, 3);
+  const chip = (text, onclick) => element("button", { type: "button", onclick }, text);
+  const page = (offset) => get(`episodes?${new URLSearchParams({ building: building.id, offset, limit: 1 })}`);
+  const random = Object.assign(chip("A random episode"), { hidden: true });
+  page(0).then(({ total }) => {
+    random.hidden = !total;
+    random.onclick = async () => {
+      const [{ dataset, split, id }] = (await page(Math.floor(Math.random() * total))).episodes;
+      open(new URLSearchParams({ dataset, split, episode: id }));
+    };
+  }, () => {});
+  return [...texts.map((text) => chip(text, () => follow(text))), random];
+}

@@ -1,0 +1,190 @@
+// What the visitor is looking at, and how a run unfolds. The agent is much quicker than the pace that is kept here.
+import { get, path } from "./api.js";
+import { Building } from "./building.js";
+import { sleep } from "./dom.js";
+import { Run } from "./run.js";
+
+const TICK_MS = 30, CHARACTERS_PER_TICK = 3, READING_MS = 450, ARRIVAL_MS = 550;
+
+export class Player {
+  building = null;
+  place = null;
+  run = null;
+  moment = 0;
+  hops = []; // the viewpoints passed so far in the move that is under way
+  moving = false;
+  playing = false;
+  busy = false;
+  problem = "";
+  #controller = null;
+  #latest = Promise.resolve();
+
+  constructor(viewer, render) {
+    Object.assign(this, { viewer, render });
+  }
+
+  get decision() {
+    return this.hops.length ? undefined : this.run?.steps[this.moment];
+  }
+
+  get atEnd() {
+    return Boolean(this.run?.done && this.moment === this.run.lastMoment);
+  }
+
+  get canTakeOver() {
+    return Boolean(this.run && !this.run.source && !this.moving && (this.decision || !this.run.done));
+  }
+
+  // Whatever the visitor asks for ends what they asked for before.
+  act(work) {
+    this.#controller?.abort();
+    const { signal } = (this.#controller = new AbortController());
+    return (this.#latest = this.#latest.then(async () => {
+      if (signal.aborted) return;
+      Object.assign(this, { busy: true, problem: "" });
+      await work(signal).catch((error) => signal.aborted || (this.problem = error.message));
+      Object.assign(this, { busy: false, playing: false, moving: false });
+      this.render();
+    }));
+  }
+
+  open(query) {
+    return this.act(async (signal) => {
+      const { run, dataset, split, episode, results, building } = Object.fromEntries(query);
+      try {
+        if (run) return await this.#show(await Run.stored(run), Infinity);
+        if (!episode) return await this.#enter(building);
+        await this.#show(await this.#episodeRun(path("episodes", dataset, split, episode), results), 0);
+      } catch (error) {
+        if (!this.building) await this.#enter();
+        throw error;
+      }
+      await this.#play(signal);
+    });
+  }
+
+  follow(instruction) {
+    return this.act(async (signal) => {
+      const { run, moment, hops } = this, start = { start: this.place, heading: this.viewer.heading };
+      await this.#show(new Run({ building: this.building.id, instruction, ...start }), 0);
+      await this.#play(signal).catch((error) => {
+        if (!this.run.steps.length) Object.assign(this, { run, moment, hops });
+        throw error;
+      });
+    });
+  }
+
+  toggle() {
+    if (this.busy) return void ((this.playing = !this.playing), this.render());
+    this.act(async (signal) => {
+      if (this.atEnd || this.hops.length) await this.#show(this.run, this.atEnd ? 0 : this.moment);
+      await this.#play(signal);
+    });
+  }
+
+  step() {
+    if (this.playing) return this.toggle();
+    this.act(async (signal) => {
+      if (this.decision && !this.atEnd) await this.#move(signal);
+      else if (this.hops.length) await this.#show(this.run, this.moment + 1);
+      await this.#decide(signal);
+    });
+  }
+
+  seek(moment) {
+    return this.act(() => this.#show(this.run, moment));
+  }
+
+  // A candidate takes the run over. Any other viewpoint leaves the run, and is where the next one starts.
+  pick(viewpoint) {
+    const link = this.viewer.sight?.links.find((link) => link.viewpoint === viewpoint);
+    const offered = viewpoint === "stop" || link || this.decision?.candidates.some((c) => c.viewpoint === viewpoint);
+    const takingOver = offered && this.canTakeOver;
+    return this.act(async (signal) => {
+      if (!takingOver) return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { run: null });
+      const agreed = this.decision?.action.viewpoint === viewpoint;
+      if (!agreed) await this.#decide(signal, viewpoint);
+      if (!this.atEnd) await this.#move(signal);
+    });
+  }
+
+  async #episodeRun(target, results) {
+    const episode = await get(target);
+    if (!results) return Run.ofEpisode(episode);
+    const attempt = (await get(`${target}/attempts`)).find((attempt) => attempt.results_id === results);
+    if (!attempt) throw new Error("that results file has been deleted, or lacks this episode");
+    return Run.ofAttempt(episode, attempt, await this.#building(episode.building));
+  }
+
+  async #building(id) {
+    return this.building?.id === id ? this.building : Building.load(id);
+  }
+
+  async #enter(id) {
+    const building = await this.#building(id ?? (await get("buildings"))[0].id);
+    await this.#stand(building, building.start, building.heading, { run: null });
+  }
+
+  async #show(run, wanted) {
+    const moment = Math.min(wanted, run.lastMoment), { viewpoint, heading } = run.poseAt(moment);
+    const building = await this.#building(run.building), next = run.steps[moment]?.action.path[1];
+    const link = (await building.sight(viewpoint)).links.find((link) => link.viewpoint === next);
+    await this.#stand(building, viewpoint, link?.heading ?? heading, { run, moment });
+  }
+
+  async #stand(building, place, heading, changes) {
+    await this.viewer.show(building, place, heading);
+    Object.assign(this, { building, place, hops: [] }, changes);
+    this.render();
+  }
+
+  async #play(signal) {
+    this.playing = true;
+    for (await this.#decide(signal); this.playing && !this.atEnd; await this.#decide(signal)) await this.#move(signal);
+  }
+
+  // Turns to the chosen way while the reasoning is written out.
+  async #decide(signal, choose) {
+    this.render();
+    if (choose || !(this.decision || this.run.done)) {
+      let telling, taken = false;
+      const onDecision = (step) => (telling = this.#tell(step, () => taken, signal)).catch(() => {});
+      await this.run.take(this.moment, choose, signal, onDecision).finally(() => (taken = true));
+      await telling;
+    } else await sleep(this.#faceNext(this.decision?.action.path[1]), signal);
+    if (this.playing && !this.atEnd && !this.run.source) await sleep(READING_MS, signal);
+  }
+
+  async #tell(step, isWhole, signal) {
+    this.#faceNext(step.action.path[1]);
+    try {
+      for (step.told = 0; !isWhole() || (step.told < step.reasoning.text.length && !step.overridden); ) {
+        step.told = Math.min(step.told + CHARACTERS_PER_TICK, step.reasoning.text.length);
+        this.render();
+        await sleep(TICK_MS, signal);
+      }
+    } finally {
+      delete step.told;
+      this.render();
+    }
+  }
+
+  #faceNext(viewpoint) {
+    const link = this.viewer.sight.links.find((link) => link.viewpoint === viewpoint);
+    return link ? this.viewer.turn(link.heading) : 0;
+  }
+
+  async #move(signal) {
+    const way = this.decision.action.path.slice(1);
+    this.moving = true;
+    for (const [hop, viewpoint] of way.entries()) {
+      await sleep(Math.max(this.#faceNext(viewpoint) - 250, 0), signal);
+      const progress = hop + 1 < way.length ? { hops: way.slice(0, hop + 1) } : { moment: this.moment + 1 };
+      const link = this.viewer.sight.links.find((link) => link.viewpoint === viewpoint);
+      await this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, progress);
+      if (!this.hops.length) this.moving = false;
+      this.render();
+      await sleep(ARRIVAL_MS, signal);
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// A run as data. Moment n is where the agent stands before step n.
+import { get, path, send } from "./api.js";
+
+export class Run {
+  id = null;
+  episode = null;
+  source = null; // the row of a results file that this replays: it has moves, and no reasoning
+  steps = []; // the API's answers. The last may lack `metrics` while its reasoning streams in
+
+  constructor(fields) {
+    Object.assign(this, fields);
+  }
+
+  static async stored(id) {
+    const run = await get(path("runs", id));
+    const episode = run.episode && (await get(path("episodes", run.dataset, run.split, run.episode)).catch(() => null));
+    const { building, instruction, start, heading, steps } = run;
+    return new Run({ id, building, instruction, start, heading, steps, episode });
+  }
+
+  static ofEpisode(episode) {
+    const { building, instruction, start, heading } = episode;
+    return new Run({ building, instruction, start, heading, episode });
+  }
+
+  static ofAttempt(episode, source, building) {
+    let { heading } = episode;
+    const steps = source.path.map((viewpoint, step) => {
+      const way = source.path.slice(step, step + 2), done = way.length === 1;
+      if (!done) heading = building.bearing(viewpoint, building.at(way[1]).position);
+      const action = { type: done ? "stop" : "move", viewpoint: way.at(-1), path: way, heading };
+      const [here, there] = [way[0], way.at(-1)].map((id) => building.at(id).position);
+      const metres = Math.hypot(...here.map((value, axis) => value - there[axis]));
+      return { step, viewpoint, done, metres, action, candidates: [], metrics: done ? source.metrics : null };
+    });
+    return Object.assign(Run.ofEpisode(episode), { source, steps });
+  }
+
+  get done() {
+    return Boolean(this.steps.at(-1)?.done && "metrics" in this.steps.at(-1));
+  }
+
+  get lastMoment() {
+    return this.steps.length - (this.steps.at(-1)?.action.type === "stop" ? 1 : 0);
+  }
+
+  get link() {
+    const file = this.source && { ...this.#episodeKey, results: this.source.results_id };
+    return this.id || file ? `?${new URLSearchParams(file || { run: this.id })}` : null;
+  }
+
+  get #episodeKey() {
+    return this.episode && { dataset: this.episode.dataset, split: this.episode.split, episode: this.episode.id };
+  }
+
+  poseAt(moment) {
+    return moment ? this.steps[moment - 1].action : { viewpoint: this.start, heading: this.heading };
+  }
+
+  pathTo(moment) {
+    return [this.start, ...this.steps.slice(0, moment).flatMap((step) => step.action.path.slice(1))];
+  }
+
+  // Takes step `number`. To choose at a step that is stored makes a branch, and the first run stays in the history.
+  async take(number, choose, signal, onDecision) {
+    const { id, steps, building, instruction, start, heading } = this;
+    const origin = this.#episodeKey ?? { building, instruction, start, heading };
+    const request = id ? { run_id: id, step: number, branch: Boolean(choose) } : origin;
+    const onEvent = (name, data) => {
+      if (name === "token") this.steps[number].reasoning.text += data.text;
+      if (name !== "action") return;
+      this.steps = [...steps.slice(0, number), { ...data, reasoning: { text: "" } }];
+      onDecision(this.steps[number]);
+    };
+    try {
+      const answer = await send("POST", "step", { ...request, choose }, { signal, onEvent });
+      this.id = Object.assign(this.steps[number], answer).run_id;
+    } catch (error) {
+      this.steps = steps;
+      throw error;
+    }
+  }
+
+  async attempts() {
+    const all = this.episode ? await get(path("episodes", ...Object.values(this.#episodeKey), "attempts")) : [];
+    return all.filter((other) => (this.source ? other.results_id !== this.source.results_id : other.run_id !== this.id));
+  }
+}
