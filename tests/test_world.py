@@ -108,7 +108,7 @@ def test_an_episode_cannot_take_the_place_of_another(root, tmp_path):
     ],
 )
 def test_the_documented_building_opens_and_a_slip_in_it_is_named(tmp_path, old, new, cause):
-    example = (CHECKOUT / "docs" / "data.md").read_text().split("```json")[-1].partition("```")[0]
+    example = (CHECKOUT / "docs" / "buildings.md").read_text().split("```json")[-1].partition("```")[0]
     (tmp_path / "building.json").write_text(example)
     assert Building.from_folder(tmp_path).links["hall"]["kitchen"].distance_m == 2
     (tmp_path / "building.json").write_text(example.replace(old, new))

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
+from evolvenav import data as data_root
 from evolvenav_world.errors import UserError
 
 app = typer.Typer(
@@ -26,7 +27,10 @@ app.command()(houses.houses)
 app.command("import")(buildings.import_tour)
 
 data = typer.Typer(help="Prepare a data root.", rich_markup_mode=None)
+data.command()(data_root.fetch)
+data.command()(data_root.check)
 data.command()(buildings.features)
+data.command()(data_root.landmarks)
 app.add_typer(data, name="data")
 
 

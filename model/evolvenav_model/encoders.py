@@ -54,8 +54,8 @@ class Eva(Encoder):
     def __init__(self) -> None:
         try:
             import timm
-        except ImportError:
-            raise UserError(f"the encoder {EVA} needs timm: install evolvenav with its extra `eva`") from None
+        except (ImportError, RuntimeError) as error:  # the second is from a torchvision that does not fit torch
+            raise UserError(f"{EVA} needs timm and torchvision, from evolvenav's extra `eva`: {error}") from None
         with loading(EVA_WEIGHTS):
             self._model = timm.create_model(EVA_WEIGHTS, pretrained=True, num_classes=0).to(best_device()).eval()
 

@@ -1,7 +1,10 @@
 """From pixels to words: SigLIP scores each view of a panorama against the list of landmarks."""
 
+import zlib
+
 import torch
 from PIL import Image
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
@@ -9,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from evolvenav_model.backbone import WEIGHTS_ONLY, best_device, loading
 from evolvenav_model.views import cut_views
 from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
+from evolvenav_world.files import cache_folder, replacing
 from evolvenav_world.geometry import VIEW_STEP_RAD
 from evolvenav_world.landmarks import ROOMS, THINGS
 
@@ -20,15 +24,24 @@ BLANKS = ("blank wall", "plain ceiling", "bare floor")  # a landmark has to beat
 
 
 class Tagger:
-    @torch.no_grad()
     def __init__(self) -> None:
         with loading(TAGGER):
-            tokenizer = AutoTokenizer.from_pretrained(TAGGER)
             self._model = AutoModel.from_pretrained(TAGGER, **WEIGHTS_ONLY).to(best_device()).eval()
         texts = [phrasing.format(name) for name in ROOMS + THINGS + BLANKS for phrasing in PHRASINGS]
+        # Embedding the words costs as much as several panoramas, so it is done once.
+        path = cache_folder() / "tagger" / f"{zlib.crc32(repr([TAGGER, texts]).encode()):08x}.safetensors"
+        if not path.is_file():
+            with replacing(path) as scratch:
+                save_file({"words": self._embed(texts).cpu()}, scratch)
+        self._words = load_file(path)["words"].to(best_device())
+
+    @torch.no_grad()
+    def _embed(self, texts: list[str]) -> Tensor:
+        with loading(TAGGER):
+            tokenizer = AutoTokenizer.from_pretrained(TAGGER)
         ids = tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt").input_ids
         words = normalize(self._model.text_model(ids.to(best_device())).pooler_output)
-        self._words = normalize(words.unflatten(0, (-1, len(PHRASINGS))).mean(1))
+        return normalize(words.unflatten(0, (-1, len(PHRASINGS))).mean(1))
 
     def views(self, panorama: Image.Image) -> Tensor:
         return cut_views(panorama, SLOT_ANGLES_RAD, VIEW_PIXELS)

@@ -20,7 +20,7 @@ class AlignedPath(BaseModel):
     path_id: int
     path: list[str]
     new_instructions: Annotated[list[list[list[str]]], BeforeValidator(_literal)]  # instructions, parts, words
-    chunk_view: list[list[tuple[int, int]]]  # each part's first and last viewpoint, counted from 1
+    chunk_view: list[list[tuple[int, int]]] = []  # each part's first and last viewpoint, from 1; not in the test split
 
 
 def read_sub_instructions(file: Path) -> dict[str, list[str]]:
@@ -33,6 +33,6 @@ def read_sub_instructions(file: Path) -> dict[str, list[str]]:
                 for words, (first, last) in zip(parts, spans, strict=False)
                 for move in range(first, min(last, len(row.path)))
             }
-            if sorted(texts) == list(range(1, len(row.path))):
+            if texts and sorted(texts) == list(range(1, len(row.path))):
                 found[f"{row.path_id}_{index}"] = [texts[move] for move in sorted(texts)]
     return found

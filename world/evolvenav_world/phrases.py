@@ -8,11 +8,13 @@ from pathlib import Path
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json, write_text
 
-DETERMINERS = re.compile(r"^(?:(?:an?|the|some|this|that|these|those|its|their|another)(?: |$))+")
+DETERMINERS = re.compile(
+    r"^(?:(?:an?|the|some|this|that|these|those|its|their|another|one|two|three|four|several|many)(?: |$))+"
+)
 # The authors' five, and then what captioners say of any picture.
 EMPTY_WORDS = re.compile(
     r"(?:^| )(?:floor|wall|ceiling|house|inside|home|image|photo|view|scene|side|middle|cent(?:er|re)|corner|top|bottom"
-    r"|left|right|front|end|background|foreground|it|which|lot)s?$"
+    r"|left|right|front|end|background|foreground|it|which|lot|object|scheme|design)s?$|^(?:rooms?|close)$"
 )
 
 

@@ -1,5 +1,6 @@
 """A building's panoramas, and what has been made from them. The data root's files come first, and then the cache."""
 
+import zlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ from evolvenav_world.captions import Captions, Slot, read_captions, write_captio
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.features import encoder_width, features_file, find_features
 from evolvenav_world.files import cache_folder, replacing
+from evolvenav_world.landmarks import ROOMS, THINGS
 from evolvenav_world.panoramas import Panoramas
 from evolvenav_world.phrases import phrases_file, read_phrases
 
 WORDS = "words"  # the perception that is no image encoder
+TAGS_FOLDER = f"tags-{zlib.crc32(repr(ROOMS + THINGS).encode()):08x}"  # another list of landmarks gives other tags
 
 
 @dataclass
@@ -85,8 +88,8 @@ class Store:
         return has_panorama and self._cache_file(perception, viewpoint).is_file()
 
     def _cache_file(self, perception: str, viewpoint: str) -> Path:
-        name = self.panoramas_of(viewpoint).cache_name(viewpoint) + (".json" if perception == WORDS else ".npy")
-        return cache_folder() / perception / self.building / name
+        kind, suffix = (TAGS_FOLDER, ".json") if perception == WORDS else (perception, ".npy")
+        return cache_folder() / kind / self.building / (self.panoramas_of(viewpoint).cache_name(viewpoint) + suffix)
 
     def _absent(self, what: str, viewpoint: str, file: Path | None, option: str) -> NotFoundError:
         where = f" ({file} {'lacks it' if file.exists() else 'is missing'})" if file else ""

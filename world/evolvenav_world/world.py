@@ -75,7 +75,7 @@ class World:
                 f"{dataset} has no split {split!r}: choose from {known}" if known else f"{dataset} needs a --data root"
             )
         if key not in self._episodes:
-            self._episodes[key] = _read_split(dataset, self._files[key])
+            self._episodes[key] = read_split(dataset, self._files[key])
         return self._episodes[key]
 
     def episode(self, dataset: Dataset, split: str, id: str) -> Episode:
@@ -94,7 +94,7 @@ class World:
         return read_sub_instructions(self.root / "R2R" / f"FGR2R_{split}.json")
 
 
-def _read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
+def read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
     episodes: dict[str, Episode] = {}
     for file in files:
         for episode in READERS[dataset](file):

@@ -8,12 +8,10 @@ from collections.abc import Iterable
 from statistics import median
 
 import networkx as nx
-import numpy as np
-from scipy.spatial.distance import cdist
 
 from evolvenav_world.errors import UserError
 from evolvenav_world.importers.pictures import turned
-from evolvenav_world.importers.placing import Pose, estimated_poses, measured_poses
+from evolvenav_world.importers.placing import Pose, add_ways_back, estimated_poses, measured_poses, nearest_pairs
 from evolvenav_world.importers.tour import MAX_LINKS, Draft, Scene, Tour
 from evolvenav_world.layout import Layout, Start, Viewpoint
 
@@ -31,8 +29,9 @@ def draft_of(tour: Tour) -> Draft:
     poses = measured_poses(tour.scenes) if is_measured else estimated_poses(tour.scenes, graph)
     if is_guessed := is_measured and len(graph) > 1 and not graph.edges:
         log.warning("%s has no links, so each photo is joined to its nearest, even through a wall", tour.file.name)
-        graph.add_edges_from(_nearest_pairs(poses))
+        graph.add_edges_from(nearest_pairs(poses))
     _check_lengths(tour, graph, poses)
+    add_ways_back(tour.scenes, poses)
     ids, start = _safe_ids(tour.scenes), _start(tour, graph)
     layout = Layout(
         format=1,
@@ -74,17 +73,6 @@ def _check_lengths(tour: Tour, graph: nx.Graph, poses: dict[str, Pose]) -> None:
     for (here, there), length_m in lengths_m.items():
         if length_m == 0:
             raise UserError(f"{tour.file} puts {here!r} and {there!r} in the same place")
-
-
-def _nearest_pairs(poses: dict[str, Pose]) -> list[tuple[str, str]]:
-    """The relative neighbourhood graph: pairs with no third place that is nearer to both. It is always connected."""
-    ids, positions = list(poses), [pose.position for pose in poses.values()]
-    gaps = cdist(positions, positions).astype(np.float32)
-    return [
-        (ids[a], ids[b])
-        for a in range(len(ids))
-        for b in a + 1 + np.flatnonzero(np.maximum(gaps[a], gaps[a + 1 :]).min(1) >= gaps[a, a + 1 :])
-    ]
 
 
 def _start(tour: Tour, graph: nx.Graph) -> str:

@@ -10,11 +10,12 @@ from evolvenav_world.importers.marzipano import read_marzipano
 from evolvenav_world.importers.pannellum import is_pannellum, read_pannellum
 from evolvenav_world.importers.photos import read_photos
 from evolvenav_world.importers.pictures import photo
-from evolvenav_world.importers.scripts import MAX_TEXT_BYTES, read_description
+from evolvenav_world.importers.scripts import MAX_TEXT_BYTES, check_size
 from evolvenav_world.importers.tables import read_rows
 from evolvenav_world.importers.tour import Draft, check_count
 
 TABLES, SCRIPTS = (".csv", ".tsv", ".json"), (".json", ".js", ".html", ".htm")
+HEADERS = "the columns photo, x and y, or from, to and yaw"
 DEPTH = 3  # of folders that are searched: a zip of a Marzipano export has its data.js in the third
 
 
@@ -22,14 +23,15 @@ def read_source(source: Path) -> Draft:
     """A file is read alone. In a folder, the descriptions nearest to the top count."""
     top = source if source.is_dir() else source.parent
     levels = (sorted(top.glob("/".join(["[!.]*"] * depth))) for depth in range(1, DEPTH + 1))
+    table = None
     for paths in levels if source.is_dir() else [[source]]:
         files = [inside(top, path) for path in paths if path.suffix.lower() in TABLES + SCRIPTS and path.is_file()]
         if draft := _read(files, top):
             return draft
-    raise UserError(
-        f"{source} holds nothing to import: neither Marzipano's data.js, nor a Pannellum tour, nor a CSV or JSON table "
-        "whose header has photo, x and y, or from, to and yaw"
-    )
+        table = table or next((file for file in files if file.suffix.lower() in (".csv", ".tsv")), None)
+    if table:
+        raise UserError(f"{table} has no rows under a header with {HEADERS}")
+    raise UserError(f"{source} holds nothing to import: no data.js, no Pannellum tour, and no table with {HEADERS}")
 
 
 def _read(files: list[Path], top: Path) -> Draft | None:
@@ -57,7 +59,8 @@ def _only(paths: list[Path]) -> Path:
 
 
 def _read_building(folder: Path, top: Path) -> Draft:
-    read_description(folder / "building.json")
+    for name in ("building.json", "captions.json"):
+        check_size(inside(top, folder / name))
     building = Building.from_folder(folder)
     check_count(folder / "building.json", len(building.positions))
     shown = building.positions if building.has_panoramas else {}

@@ -19,6 +19,7 @@ from evolvenav_world.importers.tour import Hotspot, Picture, Scene, Tour, check_
 # A configuration names its scenes, and then a picture of one of these kinds.
 SCENES = re.compile(r"""\bscenes["']?\s*:\s*\{""")
 PICTURES = re.compile(r"""\b(?:panorama|cubeMap|multiRes)["']?\s*:""")
+CALLBACK = re.compile(r"""(Func["']?\s*:\s*)[\w$.]+(?=\s*[,}])""")  # the name of a tooltip's or a click's function
 CALL = re.compile(r"pannellum\s*\.\s*viewer\s*\([^,;]{1,200},\s*(?:(?=\{)|([\w$]+))")
 
 
@@ -39,6 +40,7 @@ class MultiRes(Camel):
 
 
 class Place(Camel):
+    type: str = ""
     title: str = ""
     base_path: str = ""
     panorama: str | None = None
@@ -67,7 +69,7 @@ def is_pannellum(text: str) -> bool:
 
 
 def read_pannellum(file: Path, top: Path) -> Tour:
-    text = read_description(file)
+    text = CALLBACK.sub(r"\1null", read_description(file))
     config = as_shape(file, _inherited(parse_literal(file, text, _start(file, text))), Config)
     check_count(file, len(config.scenes))
     scenes = {}
@@ -125,9 +127,9 @@ class Files(NamedTuple):
 
 
 def _picture(files: Files, id: str, place: Place) -> Picture:
-    if place.multi_res:
+    if place.multi_res and place.type in ("multires", ""):
         return _multi_res(files, id, place.multi_res)
-    if place.cube_map:
+    if place.cube_map and place.type in ("cubemap", ""):
         return cube([files(url) for url in place.cube_map])
     if not place.panorama:
         raise UserError(f"{files.config} is malformed: the scene {id!r} has no panorama, cubeMap or multiRes")

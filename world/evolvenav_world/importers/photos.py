@@ -1,73 +1,16 @@
 """Equirectangular photos, with tables that give their positions, their links or both."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from pathlib import Path, PureWindowsPath
+import math
+from pathlib import Path
+
+import numpy as np
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.importers.archive import inside
-from evolvenav_world.importers.pictures import photo
+from evolvenav_world.importers.album import Album
 from evolvenav_world.importers.placing import CAMERA_HEIGHT_M
-from evolvenav_world.importers.tables import Row, make_row
+from evolvenav_world.importers.tables import ANGLES, Row, make_row
 from evolvenav_world.importers.tour import Hotspot, Scene, Tour, check_count
 from evolvenav_world.layout import Position
-
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
-
-
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip()).casefold().replace("\\", "/").removeprefix("./")
-
-
-class Album:
-    """The photos beside a table, or one folder down. A cell may name one with or without its folder and suffix."""
-
-    def __init__(self, folder: Path, top: Path):
-        self._folder, self._top = folder, top
-        self._files: dict[str, set[Path]] = defaultdict(set)
-        self.scenes: dict[str, Scene] = {}
-        self._ids: dict[Path, str] = {}
-        self._aliases: dict[str, set[Path]] = defaultdict(set)
-        for path in (*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")):
-            if path.suffix.lower() in PHOTO_SUFFIXES:
-                relative = path.relative_to(folder)
-                for name in (relative.as_posix(), relative.with_suffix("").as_posix(), path.name, path.stem):
-                    self._files[_key(name)].add(path)
-
-    def add(self, row: Row) -> str:
-        """The scene of a row that describes a photo."""
-        path = self._find(row, row.text("photo") or row.text("id") or row.text("name"))
-        if path in self._ids:
-            raise UserError(f"{row.place}: {path.name} is listed a second time")
-        for alias in filter(None, (row.text("id"), row.text("name"))):
-            self._aliases[_key(alias)].add(path)
-        id = row.text("id")
-        return self._new(row, path, id if id and _key(id) not in self._files else path.stem)
-
-    def id_of(self, row: Row, name: str) -> str:
-        """The scene that a link names."""
-        known = self._aliases.get(_key(name), set())
-        path = min(known) if len(known) == 1 and _key(name) not in self._files else self._find(row, name)
-        return self._ids.get(path) or self._new(row, path, path.stem)
-
-    def _new(self, row: Row, path: Path, id: str) -> str:
-        id = unicodedata.normalize("NFC", id)
-        if id in self.scenes:
-            raise UserError(f"{row.place}: a second photo has the id {id!r}")
-        self._ids[path], self.scenes[id] = id, Scene("", photo(inside(self._top, path)))
-        return id
-
-    def _find(self, row: Row, name: str) -> Path:
-        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
-            raise UserError(f"{row.place}: {name!r} leaves the folder {self._folder}")
-        found = self._files.get(_key(name), set())
-        found = {path for path in found if path.parent == self._folder} or found
-        if not found:
-            raise UserError(f"{row.place}: there is no photo {name!r} in {self._folder}")
-        if len(found) > 1:
-            raise UserError(f"{row.place}: {name!r} may mean {min(found)} or {max(found)}")
-        return min(found)
 
 
 def read_photos(file: Path, rows: list[Row], top: Path) -> Tour:
@@ -79,15 +22,33 @@ def read_photos(file: Path, rows: list[Row], top: Path) -> Tour:
         scene = album.scenes[id]
         scene.name, scene.position = row.text("name"), _position(row)
         scene.heading_rad = _one_angle(row)
-        links += _listed_links(row)
+        links += _listed_links(row, album)
     for row in links:
         here = album.id_of(row, row.text("from"))
         album.scenes[here].hotspots.append(_hotspot(album.id_of(row, row.text("to")), row, album.scenes[here]))
     check_count(file, len(album.scenes))
-    unplaced = [id for id, scene in album.scenes.items() if not scene.position]
-    if 0 < len(unplaced) < len(album.scenes):
-        raise UserError(f"{file} gives no position for {unplaced[0]!r}: give one for every photo, or for none")
+    _check_angles(file, [*listed.values(), *links])
+    _check_positions(file, album.scenes)
     return Tour(file, "", album.scenes)
+
+
+def _check_angles(file: Path, rows: list[Row]) -> None:
+    """Angles with no unit are degrees, unless all of them would be as likely in radians."""
+    for column in ANGLES:
+        degrees = [math.degrees(row.number(column) or 0) for row in rows if row.is_bare(column)]
+        if len(degrees) > 1 and 1.5 < max(map(abs, degrees)) < 6.3 and any(round(d, 6) % 1 for d in degrees):
+            raise UserError(f"{file} has a {column} that may be in radians: call it {column}_rad or {column}_deg")
+
+
+def _check_positions(file: Path, scenes: dict[str, Scene]) -> None:
+    positions = [scene.position for scene in scenes.values() if scene.position]
+    if not positions:
+        return
+    if unplaced := [id for id, scene in scenes.items() if not scene.position]:
+        raise UserError(f"{file} gives no position for {unplaced[0]!r}: give one for every photo, or for none")
+    _, y_range_m, z_range_m = np.ptp(positions, axis=0)
+    if len(positions) > 2 and y_range_m < 0.3 and z_range_m > 2:
+        raise UserError(f"{file} seems to give heights as y, and z must be up: swap the two")
 
 
 def _one_angle(row: Row) -> float | None:
@@ -106,10 +67,10 @@ def _position(row: Row) -> Position | None:
     return x, y, CAMERA_HEIGHT_M if z is None else z
 
 
-def _listed_links(row: Row) -> list[Row]:
-    """A photo's `links`: names between commas, semicolons or bars, or in JSON a list of names or of link rows."""
+def _listed_links(row: Row, album: Album) -> list[Row]:
+    """A photo's `links`: names in one cell, or in JSON a list of names or of link rows."""
     links = row.cells.get("links", [])
-    links = links if isinstance(links, list) else [name for name in re.split(r"[,;|\n]", str(links)) if name.strip()]
+    links = links if isinstance(links, list) else album.names_in(str(links))
     origin = {"from": row.text("photo") or row.text("id") or row.text("name")}
     cells = (origin | (link if isinstance(link, dict) else {"to": link}) for link in links)
     return [make_row(row.place, link.items()) for link in cells]

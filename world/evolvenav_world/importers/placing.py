@@ -1,16 +1,20 @@
 """Where a tour's scenes stand, and which way their pictures face."""
 
 import cmath
+import math
 from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
+from scipy.spatial.distance import cdist
 
-from evolvenav_world.geometry import bearing
+from evolvenav_world.geometry import bearing, wrap
 from evolvenav_world.importers.solver import HINTED, MEASURED, STEP_M, Compass, Sighting, solve
-from evolvenav_world.importers.tour import Scene
+from evolvenav_world.importers.tour import Hotspot, Scene
 from evolvenav_world.layout import Position
 
 CAMERA_HEIGHT_M = 1.5
+BEND_RAD = math.radians(45)  # a link that points further than this from its target goes round a corner
 
 
 class Pose(NamedTuple):
@@ -57,3 +61,27 @@ def _compasses(scenes: list[Scene]) -> list[Compass]:
     measured = [Compass(n, s.heading_rad, MEASURED) for n, s in enumerate(scenes) if s.heading_rad is not None]
     hinted = [Compass(n, s.heading_hint_rad, HINTED) for n, s in enumerate(scenes) if s.heading_hint_rad is not None]
     return measured + (hinted if len({hint.heading_rad for hint in hinted}) > 1 else hinted[:1])
+
+
+def nearest_pairs(poses: dict[str, Pose]) -> list[tuple[str, str]]:
+    """The relative neighbourhood graph: pairs with no third place that is nearer to both. It is always connected."""
+    ids, positions = list(poses), [pose.position for pose in poses.values()]
+    gaps = cdist(positions, positions).astype(np.float32)
+    return [
+        (ids[a], ids[b])
+        for a in range(len(ids))
+        for b in a + 1 + np.flatnonzero(np.maximum(gaps[a], gaps[a + 1 :]).min(1) >= gaps[a, a + 1 :])
+    ]
+
+
+def add_ways_back(scenes: dict[str, Scene], poses: dict[str, Pose]) -> None:
+    """The way back along a one-way link is straight at its scene, unless the link itself does not point straight.
+
+    Then it leads through rooms that the tour leaves out, and takes the door of the shortest way back that is shown.
+    """
+    yaws_rad = {(id, s.target): s.yaw_rad for id in scenes for s in scenes[id].hotspots if s.yaw_rad is not None}
+    shown = nx.DiGraph(list(yaws_rad))
+    for (here, there), yaw_rad in yaws_rad.items():
+        off_rad = wrap(poses[here].heading_rad + yaw_rad - bearing(poses[here].position, poses[there].position)[0])
+        if abs(off_rad) > BEND_RAD and (there, here) not in yaws_rad and nx.has_path(shown, there, here):
+            scenes[there].hotspots.append(Hotspot(here, yaws_rad[there, nx.shortest_path(shown, there, here)[1]]))

@@ -19,9 +19,13 @@ class Camel(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-def read_description(path: Path) -> str:
+def check_size(path: Path) -> None:
     if path.is_file() and path.stat().st_size > MAX_TEXT_BYTES:
         raise UserError(f"{path} is larger than {MAX_TEXT_BYTES // 2**20} MiB, which is the limit")
+
+
+def read_description(path: Path) -> str:
+    check_size(path)
     return read_text(path)
 
 

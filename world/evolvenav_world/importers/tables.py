@@ -38,6 +38,10 @@ class Row(NamedTuple):
     def text(self, column: str) -> str:
         return str(self.cells.get(column, "")).strip()
 
+    def is_bare(self, column: str) -> bool:
+        """Whether the cell is a number for which no unit is given."""
+        return self.text(column)[-1:].isdigit() and not self.units[column]
+
     def number(self, column: str) -> float | None:
         """In metres or radians. No length here reaches a thousand, so a comma is a decimal mark."""
         if column not in self.cells:
@@ -46,9 +50,8 @@ class Row(NamedTuple):
         match = NUMBER.fullmatch(self.text(column).lower().replace("−", "-"))
         unit = match and (match[2] or self.units.get(column) or default)
         if not match or unit not in units:
-            raise UserError(
-                f"{self.place}: {column} is {self.text(column)!r}, and must be a number ({', '.join(units)})"
-            )
+            given = f"{self.text(column)!r} {self.units[column]}".strip()
+            raise UserError(f"{self.place}: {column} is {given}, and not a number of {', '.join(units)}")
         return float(match[1].replace(",", ".")) * units[unit]
 
 

@@ -1,0 +1,57 @@
+"""Times imports and perception, on small and large inputs:  python benchmarks/imports.py [TOUR]"""
+
+import json
+import math
+import random
+import sys
+from functools import partial
+from itertools import count, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+
+from evolvenav_model.perceiving import load_perceiver
+from evolvenav_world.features import SIGLIP
+from evolvenav_world.importers import import_building
+from evolvenav_world.projections import cube_to_panorama
+from evolvenav_world.store import WORDS
+from evolvenav_world.world import World
+from interfaces import report
+
+
+def grid_tour(folder: Path, side: int, photo: Image.Image) -> Path:
+    """A Pannellum tour of side × side scenes, each with a north of its own and bearings that are 3° off."""
+    rng, scenes = random.Random(0), {}
+    for x, y in product(range(side), range(side)):
+        north, ways = rng.uniform(0, 360), [(0, 1), (1, 0), (0, -1), (-1, 0)]
+        spots = [
+            {"sceneId": f"{x + dx}_{y + dy}", "yaw": math.degrees(math.atan2(dx, dy)) - north + rng.gauss(0, 3)}
+            for dx, dy in ways
+            if 0 <= x + dx < side and 0 <= y + dy < side
+        ]
+        scenes[f"{x}_{y}"] = {"panorama": "photo.jpg", "hotSpots": spots}
+    folder.mkdir()
+    photo.save(folder / "photo.jpg")
+    (folder / "tour.json").write_text(json.dumps({"scenes": scenes}))
+    return folder
+
+
+def main(scratch: Path) -> None:
+    alder, numbers = World().building("alder"), count()
+    photo = Image.open(alder.panorama(alder.start()[0])).convert("RGB")
+    tours = {
+        "25 photos of 8192×4096": grid_tour(scratch / "sharp", 5, photo.resize((8192, 4096))),
+        "1,936 photos of 128×64": grid_tour(scratch / "many", 44, photo.resize((128, 64))),
+    } | {Path(tour).name: Path(tour) for tour in sys.argv[1:]}
+    for name, tour in tours.items():
+        report(f"convert {name}", lambda tour=tour: import_building(tour, f"b{next(numbers)}", scratch), 1)
+    report("a skybox to a panorama", partial(cube_to_panorama, 6 * [photo.resize((512, 512))]), 5)
+    for perception in (WORDS, SIGLIP):
+        model = load_perceiver(perception)
+        report(f"{perception} of a panorama", lambda model=model: model(model.views(photo)), 3)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))
