@@ -15,12 +15,12 @@ agent:
   cue: true
   vocabulary: template
   max_landmarks: 3
-mix: {r2r: 0.45, written: 0.22, dialogs: 0.03, houses: 0.3, request_share: 0.5, hopeless_share: 0.02}
+mix: {r2r: 0.42, written: 0.25, dialogs: 0.03, houses: 0.3, request_share: 0.5, hopeless_share: 0.02}
 # By then it writes instructions well enough to learn from them.
 late_mix:
   after_share: 0.25
-  r2r: 0.24
-  spoken: 0.3
+  r2r: 0.21
+  spoken: 0.33
   written: 0.06
   dialogs: 0.065
   cvdn: 0.005
@@ -33,19 +33,19 @@ houses: 980
 mirror: true
 typo_share: 0.2
 held_out_buildings: 4
-iterations: 10000
-batch_episodes: 80
+iterations: 8400
+batch_episodes: 112
 accumulate: 1
 house_steps: 30
 heaviest_steps: 8
 workers: 14
-worker_iterations: 8
+worker_iterations: 12
 optimizer:
-  {learning_rate: 6.0e-4, new_layer_factor: 1.5, weight_decay: 0.05, warmup_iterations: 100, decay_share: 0.7, clip_norm: 1}
+  {learning_rate: 6.5e-4, new_layer_factor: 1.5, weight_decay: 0.05, warmup_iterations: 100, decay_share: 0.7, clip_norm: 1}
 dagger: {share: 0.3, after_share: 0.12}
 reasoning: {weight: 2, step_share: 0.08, doubt_share: 0.3}
 auxiliary: {summary: 1}
 progress_weight: 0.3
 storage: int8
-validate_every: 2000
-save_every: 2000
+validate_every: 2100
+save_every: 4200

@@ -4,11 +4,12 @@ out: runs/lite-gpu-stage2
 agent: null
 init: runs/lite-gpu-stage1/checkpoint
 mix:
-  {r2r: 0.24, spoken: 0.3, written: 0.06, dialogs: 0.065, cvdn: 0.005, houses: 0.33, request_share: 0.55, hopeless_share: 0.03}
+  {r2r: 0.21, spoken: 0.33, written: 0.06, dialogs: 0.065, cvdn: 0.005, houses: 0.33, request_share: 0.55, hopeless_share: 0.03}
 late_mix: null
 houses: 420
 seed: 1
-iterations: 448
+iterations: 336
+worker_iterations: 6
 lora: {rank: 64, alpha: 128, dropout: 0}
 optimizer: {learning_rate: 1.0e-4, new_layer_factor: 0.3, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
 dagger: {share: 0.3}
