@@ -10,6 +10,8 @@ from evolvenav_model.prompt import Prompt
 from evolvenav_training.assignments import Assignment
 from evolvenav_world.walk import Candidate, Walk
 
+GROUP_CHARACTERS = 70_000  # of padded instructions, in the walks that are sampled together
+
 
 @dataclass(eq=False)
 class Rollout:
@@ -64,7 +66,18 @@ def dagger(agent: Agent, assignments: Sequence[Assignment], rngs: Sequence[Rando
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
         return target if target.is_stop else rng.choices(walk.candidates[1:], weights)[0]
 
-    pilot = Pilot(agent, list(owners))
-    while not pilot.done:
-        pilot.step(sample)
+    for walks in _of_like_length(list(owners)):
+        pilot = Pilot(agent, walks)
+        while not pilot.done:
+            pilot.step(sample)
     return rollouts
+
+
+def _of_like_length(walks: list[Walk]) -> list[list[Walk]]:
+    """Every row is padded to the longest, so one long dialog among hundreds of requests would fill a GPU."""
+    groups: list[list[Walk]] = []
+    for walk in sorted(walks, key=lambda walk: len(walk.instruction)):
+        if not groups or len(groups[-1]) * len(walk.instruction) > GROUP_CHARACTERS:
+            groups.append([])
+        groups[-1].append(walk)
+    return groups

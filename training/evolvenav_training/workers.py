@@ -49,7 +49,9 @@ def _prepare(slots: list[Slot]) -> list[Exercise]:
         weights, _snapshot.to(weights[0].device).split([w.numel() for w in weights]), strict=True
     ):
         weight.copy_(values.view_as(weight))
-    return [_with_mask(exercise, np.packbits(exercise.inputs.mask, -1)) for exercise in _teacher.prepare(slots)]
+    exercises = _teacher.prepare(slots)
+    torch.cuda.empty_cache()  # the workers share one GPU
+    return [_with_mask(exercise, np.packbits(exercise.inputs.mask, -1)) for exercise in exercises]
 
 
 def _with_mask(exercise: Exercise, mask: np.ndarray) -> Exercise:

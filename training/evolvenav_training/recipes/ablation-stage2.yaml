@@ -6,7 +6,7 @@ init: runs/ablation-stage1/checkpoint
 seed: 1
 iterations: 180
 workers: 2
-worker_iterations: 6
+worker_iterations: 5
 lora: {rank: 64, alpha: 128, dropout: 0}
 optimizer: {learning_rate: 2.0e-4, new_layer_factor: 0.5, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
 dagger: {share: 0.3}

@@ -39,7 +39,7 @@ accumulate: 1
 house_steps: 30
 heaviest_steps: 8
 workers: 14
-worker_iterations: 12
+worker_iterations: 10
 optimizer:
   {learning_rate: 6.5e-4, new_layer_factor: 1.5, weight_decay: 0.05, warmup_iterations: 100, decay_share: 0.7, clip_norm: 1}
 dagger: {share: 0.3, after_share: 0.12}
@@ -48,4 +48,4 @@ auxiliary: {summary: 1}
 progress_weight: 0.3
 storage: int8
 validate_every: 2100
-save_every: 4200
+save_every: 2100

@@ -9,7 +9,7 @@ late_mix: null
 houses: 420
 seed: 1
 iterations: 336
-worker_iterations: 6
+worker_iterations: 4
 lora: {rank: 64, alpha: 128, dropout: 0}
 optimizer: {learning_rate: 1.0e-4, new_layer_factor: 0.3, warmup_iterations: 20, decay_share: 0.8, clip_norm: 1}
 dagger: {share: 0.3}
