@@ -12,6 +12,7 @@ from evolvenav_world.building import Building
 from evolvenav_world.errors import UserError
 from evolvenav_world.geometry import VIEW_ANGLES_RAD, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.landmarks import landmarks_in
+from evolvenav_world.synthetic import DEMO_HOUSES
 from evolvenav_world.walk import Walk
 from evolvenav_world.world import DEMO_ROOT, World
 from servers import CHECKOUT
@@ -74,20 +75,27 @@ def test_a_dialog_becomes_one_instruction(world):
     assert episode.goals == episode.path[-2:]
 
 
-def test_the_demo_is_whole():
-    world = World()
-    building, episodes = world.building("alder"), world.episodes("demo", "val_unseen").values()
-    assert all(building.panorama(v).is_file() and len(building.captions(v)) == 8 for v in building.positions)
-    assert len(episodes) >= 100
-    for episode in episodes:
-        assert sum(link.distance_m for link in building.edges_of(episode.path)) >= 6
-        assert episode.path[-1] in episode.goals
+def test_the_demo_has_three_houses_and_episodes_whose_goals_are_far(world):
+    houses = [world.building(id) for id in DEMO_HOUSES]
+    panoramas = [house.panorama(v) for house in houses for v in house.positions if len(house.captions(v)) == 8]
+    assert len(panoramas) == sum(len(house.positions) for house in houses) >= 75
+    assert sum(panorama.stat().st_size for panorama in panoramas) <= 18 * 2**20
+    for split, least_count, least_m in (("val_unseen", 300, 6), ("free", 120, 3)):
+        episodes = world.episodes("demo", split).values()
+        assert len(episodes) >= least_count
+        for episode in episodes:
+            house = world.building(episode.building)
+            assert house.edges_of(episode.path)[-1].viewpoint in episode.goals
+            assert house.distance_m(episode.start, episode.goals) >= least_m
 
 
-def test_a_building_cannot_take_the_place_of_the_demos(tmp_path):
-    shutil.copytree(DEMO_ROOT, tmp_path, dirs_exist_ok=True)
-    with pytest.raises(UserError, match=r"alder .* has the id of a demo building"):
-        World(tmp_path)
+def test_a_users_building_hides_a_demo_house_of_its_id_and_that_houses_episodes(tmp_path):
+    (folder := tmp_path / "buildings" / "hazel").mkdir(parents=True)
+    shutil.copy(DEMO_ROOT / "buildings" / "alder" / "building.json", folder)
+    world = World(tmp_path)
+    assert world.building("hazel").layout.name == "Alder House"
+    for split in ("val_unseen", "free"):
+        assert {episode.building for episode in world.episodes("demo", split).values()} == {"alder", "linden"}
 
 
 def test_an_episode_cannot_take_the_place_of_another(root, tmp_path):

@@ -1,5 +1,6 @@
 """Every building and episode at hand: the demo's, the user's imports, and those under a data root."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from evolvenav_world.files import user_root
 from evolvenav_world.matterport import SUFFIX, load_scan
 
 DEMO_ROOT = Path(__file__).parent / "demo"
+DEMO_SPLITS = {"val_unseen": "episodes.json", "free": "free.json"}
 SPLITS = ("val_unseen", "val_seen", "train", "test")
 
 
@@ -40,14 +42,10 @@ class World:
         self.refresh()
 
     def refresh(self) -> None:
-        """Looks again for buildings. One under the data root hides one of the same id in the user's own folder."""
-        demo = building_sources(DEMO_ROOT)
+        """Looks again for buildings. Of those with one id, the data root's counts, then the user's own."""
         own = building_sources(user_root()) | (building_sources(self.root) if self.root else {})
-        if taken := sorted(own.keys() & demo.keys()):
-            where = own[taken[0]].file.parent
-            raise UserError(f"the building {taken[0]} in {where} has the id of a demo building: rename it")
-        self._sources = demo | own
-        self._files = split_files(self.root)
+        self._sources = building_sources(DEMO_ROOT) | own
+        self._files = split_files(self.root, hidden=own)
 
     @property
     def building_ids(self) -> list[str]:
@@ -109,9 +107,12 @@ def building_sources(root: Path) -> dict[str, Source]:
     return {id: Source(file, file.stat().st_mtime_ns) for id, file in (folders | scans).items() if file.is_file()}
 
 
-def split_files(root: Path | None) -> dict[tuple[Dataset, str], list[Path]]:
-    """The files that each split is read from, whether or not they are there."""
-    files: dict[tuple[Dataset, str], list[Path]] = {("demo", "val_unseen"): _episode_files(DEMO_ROOT)}
+def split_files(root: Path | None, hidden: Collection[str] = ()) -> dict[tuple[Dataset, str], list[Path]]:
+    """The files that each split is read from, whether or not they are there. `hidden` demo houses have none."""
+    houses = [file.parent for file in _episode_files(DEMO_ROOT) if file.parent.name not in hidden]
+    files: dict[tuple[Dataset, str], list[Path]] = {
+        ("demo", split): [house / name for house in houses] for split, name in DEMO_SPLITS.items()
+    }
     if root is not None:
         files |= {("r2r", split): [_r2r_file(root, split)] for split in SPLITS}
         files |= {("cvdn", split): [root / "CVDN" / f"{split}.json"] for split in SPLITS}

@@ -46,7 +46,7 @@ class Route:
         ]
         self._named: set[str | None] = {None}
         self.goals = [path[-1]]  # the whole room, if the ending names no more than that
-        self.vague = False  # whether the ending names nothing at all
+        self.vague = False  # whether the ending names no place in particular
 
     def clauses(self, turn_share: float, detail: float) -> list[str]:
         if len(self._links) <= 2 and turn_share and self._rng.random() < 0.6:
@@ -157,6 +157,7 @@ class Route:
                       for there in survey.building.links[last.viewpoint] if there != self._path[-2])  # fmt: skip
             end = "(top|top|head)" if climb == "above" else "(bottom|bottom|foot)"
             midway = any(direction_of(0.0, elevation_rad) == climb for elevation_rad in onward)
+            self.vague = midway
             return self._say(
                 f"{STOP} (halfway|on the stairs|partway)" if midway else f"{STOP} at the {end}(| of the stairs)"
             )
@@ -168,7 +169,7 @@ class Route:
                 f"{STOP} (in|in|inside|just inside|once you are in|when you reach) the {{}}",
                 f"{GO} into the {{}}",
             )
-            return self._say(inside, room) + survey.decor(rng)
+            return self._say(inside[:1] if survey.careful else inside, room) + survey.decor(rng)
         if not thing:
             self.vague = True
             return self._say(f"{STOP} (there|at the end|when you get there)")
