@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from evolvenav.options import Checkpoint, Data
+from evolvenav.options import Checkpoint
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
 
@@ -19,6 +19,10 @@ Public = Annotated[
     bool, Option("--public", help="Let anyone run the agent, but not upload, delete, or list others' runs.")
 ]
 Names = Annotated[list[str] | None, Option(metavar="NAME", help="Answer only to localhost and the names given.")]
+Root = Annotated[
+    Path | None,
+    Option(metavar="DIR", envvar="EVOLVENAV_DATA", help="A data root, with R2R, CVDN or buildings of your own."),
+]
 Database = Annotated[
     str | None, Option(metavar="URL", envvar="EVOLVENAV_DATABASE", help="By default, SQLite in your data folder.")
 ]
@@ -26,7 +30,7 @@ Database = Annotated[
 
 def serve(
     checkpoint: Checkpoint = None,
-    data: Data = None,
+    data: Root = None,
     host: Host = "127.0.0.1",
     port: Port = 8000,
     database: Database = None,
