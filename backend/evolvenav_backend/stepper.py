@@ -39,7 +39,8 @@ class Stepper:
                 job.emit("action", Move(**dict(begun)))
                 job.emit("token", Token(text=begun.reasoning.text))
                 yield job, begun
-        for batch in _batches(turns):
+        cached = [turn for turn in turns if turn.pilot.cached_bytes]  # they read a few tokens, and the others many
+        for batch in (*_batches(cached), *_batches([turn for turn in turns if turn not in cached])):
             yield from self._take_together(batch)
         monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 

@@ -20,7 +20,7 @@ MAX_CACHED_RUNS = 128
 ORIGIN = {"building", "instruction", "start", "heading_rad", "max_steps", "dataset", "split", "episode"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
     job: StepJob
     run: Run
