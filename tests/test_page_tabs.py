@@ -15,6 +15,7 @@ from test_api_tours import tour
 
 
 def upload(page, label, name, content):
+    expect(page.get_by_label(label)).to_be_enabled()
     page.get_by_label(label).set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
 
 

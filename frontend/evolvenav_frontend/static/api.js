@@ -15,8 +15,11 @@ export const get = async (target) => (await ask(`api/${target}`)).json();
 export function send(method, target, body, { signal, onEvent, onUpload }) {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const request = new XMLHttpRequest(), isFile = body instanceof Blob, abort = () => request.abort();
-    let handled = 0, last;
+    const request = new XMLHttpRequest(),
+      isFile = body instanceof Blob,
+      abort = () => request.abort();
+    let handled = 0,
+      last;
     const readEvents = () => {
       for (const block of request.responseText.split("\n\n").slice(handled, -1)) {
         const [, name, data] = block.match(/^event: (\w+)\ndata: (.*)$/s) ?? [];

@@ -16,12 +16,15 @@ export function examples(building, follow, open) {
   const chip = (text, onclick) => element("button", { type: "button", onclick }, text);
   const page = (offset) => get(`episodes?${new URLSearchParams({ building: building.id, offset, limit: 1 })}`);
   const random = Object.assign(chip("A random episode"), { hidden: true });
-  page(0).then(({ total }) => {
-    random.hidden = !total;
-    random.onclick = async () => {
-      const [{ dataset, split, id }] = (await page(Math.floor(Math.random() * total))).episodes;
-      open(new URLSearchParams({ dataset, split, episode: id }));
-    };
-  }, () => {});
+  page(0).then(
+    ({ total }) => {
+      random.hidden = !total;
+      random.onclick = async () => {
+        const [{ dataset, split, id }] = (await page(Math.floor(Math.random() * total))).episodes;
+        open(new URLSearchParams({ dataset, split, episode: id }));
+      };
+    },
+    () => {},
+  );
   return [...texts.map((text) => chip(text, () => follow(text))), random];
 }

@@ -1,26 +1,38 @@
 // A run as a figure for a paper: its instruction, a map of each storey that it touches, and what was seen at each step.
 import { element } from "./dom.js";
+import { extent, layout, plotly } from "./frame.js";
 import { sceneOf } from "./map.js";
-import { PALETTES, extent, layout, plotly, points, traces } from "./traces.js";
+import { PALETTES, points, traces } from "./traces.js";
 import { ending, words } from "./transcript.js";
 
-const WIDTH = 1400, MAP = 440, GAP = 20, COLUMNS = 3, FONT = "Helvetica, Arial, sans-serif", INK = "#0f172a";
-const VIEW_WIDTH = (WIDTH - MAP - (COLUMNS + 2) * GAP) / COLUMNS, VIEW_HEIGHT = 0.6 * VIEW_WIDTH, COLOURS = PALETTES.light;
+const WIDTH = 1400,
+  MAP = 440,
+  GAP = 20,
+  COLUMNS = 3,
+  FONT = "Helvetica, Arial, sans-serif",
+  INK = "#0f172a";
+const VIEW_WIDTH = (WIDTH - MAP - (COLUMNS + 2) * GAP) / COLUMNS,
+  VIEW_HEIGHT = 0.6 * VIEW_WIDTH,
+  COLOURS = PALETTES.light;
 
 export async function drawFigure(building, run, rival) {
   const svg = node("svg", { "font-family": FONT, fill: INK });
   svg.append(node("rect", { width: "100%", height: "100%", fill: "white" }));
   let top = write(svg, run.instruction, GAP, GAP, WIDTH - 2 * GAP, 22, "bold");
   top = (run.done ? write(svg, ending(run), GAP, top + 4, WIDTH - 2 * GAP, 16) : top) + GAP;
-  const height = Math.ceil(Math.max(await drawMaps(svg, building, run, rival, top), await drawSteps(svg, building, run, top)));
-  for (const [name, value] of Object.entries({ width: WIDTH, height, viewBox: `0 0 ${WIDTH} ${height}` })) svg.setAttribute(name, value);
+  const height = Math.ceil(
+    Math.max(await drawMaps(svg, building, run, rival, top), await drawSteps(svg, building, run, top)),
+  );
+  for (const [name, value] of Object.entries({ width: WIDTH, height, viewBox: `0 0 ${WIDTH} ${height}` }))
+    svg.setAttribute(name, value);
   return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }
 
 export async function asPng(figure) {
   const image = element("img", { src: URL.createObjectURL(figure) });
   await image.decode();
-  const scale = Math.min(2, 16_000 / image.height), canvas = new OffscreenCanvas(scale * image.width, scale * image.height);
+  const scale = Math.min(2, 16_000 / image.height),
+    canvas = new OffscreenCanvas(scale * image.width, scale * image.height);
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);
   return canvas.convertToBlob();
@@ -28,21 +40,35 @@ export async function asPng(figure) {
 
 async function drawMaps(svg, building, run, rival, top) {
   const scene = sceneOf({ building, place: run.start, run, moment: run.steps.length, hops: [] }, rival);
-  const ids = scene.scope, Plotly = await plotly();
+  const ids = scene.scope,
+    Plotly = await plotly();
   for (const storey of [...new Set(ids.map((id) => building.at(id).storey))].sort((a, b) => b - a)) {
-    const title = [building.name, building.storeys.length > 1 && `storey ${storey + 1}`, building.estimated && "estimated layout"];
+    const title = [
+      building.name,
+      building.storeys.length > 1 && `storey ${storey + 1}`,
+      building.estimated && "estimated layout",
+    ];
     top = write(svg, title.filter(Boolean).join(", "), GAP, top, MAP, 15, "bold");
     const steps = run.steps.filter((step) => building.at(step.viewpoint).storey === storey);
-    const numbers = points(steps.map((step) => building.at(step.viewpoint).position), {
-      mode: "markers+text",
-      text: steps.map((step) => step.step + 1),
-      marker: { color: COLOURS.agent, size: 15 },
-      textfont: { color: "white", size: 10 },
-    });
+    const numbers = points(
+      steps.map((step) => building.at(step.viewpoint).position),
+      {
+        mode: "markers+text",
+        text: steps.map((step) => step.step + 1),
+        marker: { color: COLOURS.agent, size: 15 },
+        textfont: { color: "white", size: 10 },
+      },
+    );
     const drawn = traces({ ...scene, seen: null }, storey, COLOURS).filter(({ name }) => name !== "start");
     for (const goal of drawn.filter(({ name }) => name === "goal")) goal.marker.size = 28; // a number may lie on it
-    const frame = { ...layout(extent(building, ids), MAP, MAP, COLOURS, run.episode ? 125 : 0), font: { family: FONT, size: 11, color: COLOURS.text } };
-    const url = await Plotly.toImage({ data: [...drawn, numbers], layout: frame }, { format: "svg", width: MAP, height: MAP });
+    const frame = {
+      ...layout(extent(building, ids), MAP, MAP, COLOURS, run.episode ? 125 : 0),
+      font: { family: FONT, size: 11, color: COLOURS.text },
+    };
+    const url = await Plotly.toImage(
+      { data: [...drawn, numbers], layout: frame },
+      { format: "svg", width: MAP, height: MAP },
+    );
     const map = new DOMParser().parseFromString(await (await fetch(url)).text(), "image/svg+xml").documentElement;
     svg.appendChild(node("g", { transform: `translate(${GAP} ${top})` })).append(map);
     top += MAP + GAP;
@@ -53,11 +79,15 @@ async function drawMaps(svg, building, run, rival, top) {
 async function drawSteps(svg, building, run, top) {
   let bottom = top;
   for (const step of run.steps) {
-    const column = step.step % COLUMNS, x = MAP + 2 * GAP + column * (VIEW_WIDTH + GAP);
+    const column = step.step % COLUMNS,
+      x = MAP + 2 * GAP + column * (VIEW_WIDTH + GAP);
     const { panorama, links } = await building.sight(step.viewpoint);
     const heading = links.find((link) => link.viewpoint === step.action.path[1])?.heading ?? step.action.heading;
     if (column === 0) top = bottom;
-    if (panorama) svg.append(node("image", { x, y: top, width: VIEW_WIDTH, height: VIEW_HEIGHT, href: await cutView(panorama, heading) }));
+    if (panorama)
+      svg.append(
+        node("image", { x, y: top, width: VIEW_WIDTH, height: VIEW_HEIGHT, href: await cutView(panorama, heading) }),
+      );
     const below = top + (panorama ? VIEW_HEIGHT + 4 : 0);
     bottom = Math.max(bottom, write(svg, `${step.step + 1}. ${words(building, step)}`, x, below, VIEW_WIDTH, 15) + GAP);
   }
@@ -68,11 +98,15 @@ async function drawSteps(svg, building, run, top) {
 async function cutView(panorama, heading, width = 600, height = 360, wide = 4096) {
   const source = new OffscreenCanvas(wide, wide / 2).getContext("2d", { willReadFrequently: true });
   source.drawImage(await createImageBitmap(panorama), 0, 0, wide, wide / 2);
-  const from = new Uint32Array(source.getImageData(0, 0, wide, wide / 2).data.buffer), view = new ImageData(width, height);
+  const from = new Uint32Array(source.getImageData(0, 0, wide, wide / 2).data.buffer),
+    view = new ImageData(width, height);
   new Uint32Array(view.data.buffer).forEach((_, index, pixels) => {
-    const right = (2 * (index % width)) / width - 1, down = (2 * Math.floor(index / width) - 0.8 * height) / width;
-    const turns = (heading + Math.atan(right)) / (2 * Math.PI) + 0.5, dip = Math.atan2(down, Math.hypot(1, right));
-    pixels[index] = from[Math.floor((dip / Math.PI + 0.5) * (wide / 2)) * wide + Math.floor((turns - Math.floor(turns)) * wide)];
+    const right = (2 * (index % width)) / width - 1,
+      down = (2 * Math.floor(index / width) - 0.8 * height) / width;
+    const turns = (heading + Math.atan(right)) / (2 * Math.PI) + 0.5,
+      dip = Math.atan2(down, Math.hypot(1, right));
+    pixels[index] =
+      from[Math.floor((dip / Math.PI + 0.5) * (wide / 2)) * wide + Math.floor((turns - Math.floor(turns)) * wide)];
   });
   const canvas = element("canvas", { width, height });
   canvas.getContext("2d").putImageData(view, 0, 0);
@@ -88,7 +122,10 @@ function write(svg, text, x, top, width, size, weight = "normal") {
       if (lines.at(-1) && ruler.measureText(lines.at(-1) + word.trimEnd()).width > width) lines.push("");
       lines.push(lines.pop() + word);
     }
-    for (const line of lines) svg.append(node("text", { x, y: (top += 1.3 * size) - 0.3 * size, "font-size": size, "font-weight": weight }, line));
+    for (const line of lines)
+      svg.append(
+        node("text", { x, y: (top += 1.3 * size) - 0.3 * size, "font-size": size, "font-weight": weight }, line),
+      );
   }
   return top;
 }

@@ -20,7 +20,9 @@ export class Keeping {
     const attempts = (await run?.attempts().catch(() => null)) ?? [];
     if (run !== this.#run) return;
     const label = ({ name, metrics }) => (metrics ? `${name}, ${metrics.ne.toFixed(1)} m off` : name);
-    this.select.replaceChildren(...["Compare with…", ...attempts.map(label)].map((text) => element("option", {}, text)));
+    this.select.replaceChildren(
+      ...["Compare with…", ...attempts.map(label)].map((text) => element("option", {}, text)),
+    );
     [this.#attempts, this.select.hidden] = [attempts, !attempts.length];
   }
 
@@ -32,7 +34,8 @@ export class Keeping {
   }
 
   async saveJson() {
-    const { id, episode, source } = this.#run, data = id ? await get(path("runs", id)) : { episode, ...source };
+    const { id, episode, source } = this.#run,
+      data = id ? await get(path("runs", id)) : { episode, ...source };
     this.#save(new Blob([JSON.stringify(data, null, 1)], { type: "application/json" }), "json");
   }
 

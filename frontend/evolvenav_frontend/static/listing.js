@@ -5,7 +5,8 @@ export function attach(root, trigger) {
   root.onclick = async ({ target }) => {
     const button = target.closest("button[data-offset]");
     if (!button || (button.dataset.delete && !confirm(`${button.ariaLabel} for good?`))) return;
-    if (button.dataset.delete) await ask(`api/${button.dataset.delete}`, { method: "DELETE" }).catch((e) => alert(e.message));
+    if (button.dataset.delete)
+      await ask(`api/${button.dataset.delete}`, { method: "DELETE" }).catch((e) => alert(e.message));
     trigger("select", { offset: Number(button.dataset.offset) });
   };
   const showLocalTimes = () => {

@@ -4,7 +4,10 @@ import { Building } from "./building.js";
 import { sleep } from "./dom.js";
 import { Run } from "./run.js";
 
-const TICK_MS = 30, CHARACTERS_PER_TICK = 3, READING_MS = 450, ARRIVAL_MS = 550;
+const TICK_MS = 30,
+  CHARACTERS_PER_TICK = 3,
+  READING_MS = 450,
+  ARRIVAL_MS = 550;
 
 export class Player {
   building = null;
@@ -32,17 +35,26 @@ export class Player {
   }
 
   get canTakeOver() {
-    return Boolean(this.run && !this.run.source && !this.moving && (this.decision || !this.run.done));
+    const standing = !this.moving && !this.hops.length;
+    return Boolean(standing && this.run && !this.run.source && (this.decision || !this.run.done));
   }
 
-  // Whatever the visitor asks for ends what they asked for before.
-  act(work) {
+  // Whatever the visitor asks for ends what they asked for before. If that has changed one of the `premises`, which
+  // name the state that they saw, the request has lost its meaning.
+  act(work, ...premises) {
     this.#controller?.abort();
-    const { signal } = (this.#controller = new AbortController());
+    const { signal } = (this.#controller = new AbortController()),
+      seen = { ...this };
     return (this.#latest = this.#latest.then(async () => {
-      if (signal.aborted) return;
+      if (signal.aborted || premises.some((name) => this[name] !== seen[name])) return;
       Object.assign(this, { busy: true, problem: "" });
-      await work(signal).catch((error) => signal.aborted || (this.problem = error.message));
+      try {
+        await work(signal);
+        const runWasPressed = this.playing && this.run && !this.atEnd && !signal.aborted;
+        if (runWasPressed) await this.#play(signal);
+      } catch (error) {
+        if (!signal.aborted) this.problem = error.message;
+      }
       Object.assign(this, { busy: false, playing: false, moving: false });
       this.render();
     }));
@@ -65,7 +77,8 @@ export class Player {
 
   follow(instruction) {
     return this.act(async (signal) => {
-      const { run, moment, hops } = this, start = { start: this.place, heading: this.viewer.heading };
+      const { run, moment, hops } = this,
+        start = { start: this.place, heading: this.viewer.heading };
       await this.#show(new Run({ building: this.building.id, instruction, ...start }), 0);
       await this.#play(signal).catch((error) => {
         if (!this.run.steps.length) Object.assign(this, { run, moment, hops });
@@ -79,7 +92,7 @@ export class Player {
     this.act(async (signal) => {
       if (this.atEnd || this.hops.length) await this.#show(this.run, this.atEnd ? 0 : this.moment);
       await this.#play(signal);
-    });
+    }, "run");
   }
 
   step() {
@@ -88,11 +101,11 @@ export class Player {
       if (this.decision && !this.atEnd) await this.#move(signal);
       else if (this.hops.length) await this.#show(this.run, this.moment + 1);
       await this.#decide(signal);
-    });
+    }, "run");
   }
 
   seek(moment) {
-    return this.act(() => this.#show(this.run, moment));
+    return this.act(() => this.#show(this.run, moment), "run");
   }
 
   // A candidate takes the run over. Any other viewpoint leaves the run, and is where the next one starts.
@@ -100,12 +113,18 @@ export class Player {
     const link = this.viewer.sight?.links.find((link) => link.viewpoint === viewpoint);
     const offered = viewpoint === "stop" || link || this.decision?.candidates.some((c) => c.viewpoint === viewpoint);
     const takingOver = offered && this.canTakeOver;
-    return this.act(async (signal) => {
-      if (!takingOver) return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { run: null });
-      const agreed = this.decision?.action.viewpoint === viewpoint;
-      if (!agreed) await this.#decide(signal, viewpoint);
-      if (!this.atEnd) await this.#move(signal);
-    });
+    return this.act(
+      async (signal) => {
+        if (!takingOver)
+          return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { run: null });
+        const agreed = this.decision?.action.viewpoint === viewpoint;
+        if (!agreed) await this.#decide(signal, viewpoint);
+        if (!this.atEnd) await this.#move(signal);
+      },
+      "building",
+      "run",
+      "place",
+    );
   }
 
   async #episodeRun(target, results) {
@@ -126,8 +145,10 @@ export class Player {
   }
 
   async #show(run, wanted) {
-    const moment = Math.min(wanted, run.lastMoment), { viewpoint, heading } = run.poseAt(moment);
-    const building = await this.#building(run.building), next = run.steps[moment]?.action.path[1];
+    const moment = Math.min(wanted, run.lastMoment),
+      { viewpoint, heading } = run.poseAt(moment);
+    const building = await this.#building(run.building),
+      next = run.steps[moment]?.action.path[1];
     const link = (await building.sight(viewpoint)).links.find((link) => link.viewpoint === next);
     await this.#stand(building, viewpoint, link?.heading ?? heading, { run, moment });
   }
@@ -147,7 +168,8 @@ export class Player {
   async #decide(signal, choose) {
     this.render();
     if (choose || !(this.decision || this.run.done)) {
-      let telling, taken = false;
+      let telling,
+        taken = false;
       const onDecision = (step) => (telling = this.#tell(step, () => taken, signal)).catch(() => {});
       await this.run.take(this.moment, choose, signal, onDecision).finally(() => (taken = true));
       await telling;
@@ -158,7 +180,7 @@ export class Player {
   async #tell(step, isWhole, signal) {
     this.#faceNext(step.action.path[1]);
     try {
-      for (step.told = 0; !isWhole() || (step.told < step.reasoning.text.length && !step.overridden); ) {
+      for (step.told = 0; !isWhole() || (step.told < step.reasoning.text.length && !step.overridden);) {
         step.told = Math.min(step.told + CHARACTERS_PER_TICK, step.reasoning.text.length);
         this.render();
         await sleep(TICK_MS, signal);

@@ -26,7 +26,8 @@ export class Run {
   static ofAttempt(episode, source, building) {
     let { heading } = episode;
     const steps = source.path.map((viewpoint, step) => {
-      const way = source.path.slice(step, step + 2), done = way.length === 1;
+      const way = source.path.slice(step, step + 2),
+        done = way.length === 1;
       if (!done) heading = building.bearing(viewpoint, building.at(way[1]).position);
       const action = { type: done ? "stop" : "move", viewpoint: way.at(-1), path: way, heading };
       const [here, there] = [way[0], way.at(-1)].map((id) => building.at(id).position);
@@ -83,6 +84,8 @@ export class Run {
 
   async attempts() {
     const all = this.episode ? await get(path("episodes", ...Object.values(this.#episodeKey), "attempts")) : [];
-    return all.filter((other) => (this.source ? other.results_id !== this.source.results_id : other.run_id !== this.id));
+    return all.filter((other) =>
+      this.source ? other.results_id !== this.source.results_id : other.run_id !== this.id,
+    );
   }
 }

@@ -1,21 +1,33 @@
-// One storey of the map as a Plotly figure, for the page and for export.
+// One storey of the map as Plotly traces, for the page and for export.
 import { percent } from "./dom.js";
 
 const SHARED = { goal: "#10b981", rival: "#f97316", seen: "#f59e0b", window: "#7dd3fc" };
 export const PALETTES = {
-  light: { ...SHARED, agent: "#4f46e5", paper: "#ffffff", room: "#f1f5f9", furniture: "#dde3ec", stairs: "#cbd5e1", wall: "#475569", graph: "#94a3b8", text: "#475569" },
-  dark: { ...SHARED, agent: "#818cf8", paper: "#0f172a", room: "#1e293b", furniture: "#2f3d52", stairs: "#475569", wall: "#94a3b8", graph: "#64748b", text: "#cbd5e1" },
+  light: {
+    ...SHARED,
+    agent: "#4f46e5",
+    paper: "#ffffff",
+    room: "#f1f5f9",
+    furniture: "#dde3ec",
+    stairs: "#cbd5e1",
+    wall: "#475569",
+    graph: "#94a3b8",
+    text: "#475569",
+  },
+  dark: {
+    ...SHARED,
+    agent: "#818cf8",
+    paper: "#0f172a",
+    room: "#1e293b",
+    furniture: "#2f3d52",
+    stairs: "#475569",
+    wall: "#94a3b8",
+    graph: "#64748b",
+    text: "#cbd5e1",
+  },
 };
-const SUCCESS_RADIUS_M = 3, MAX_DOTS = 400;
-
-let loading;
-export function plotly() {
-  return (loading ??= new Promise((resolve, reject) => {
-    const onerror = () => ((loading = null), reject(new Error("the map cannot be loaded")));
-    const script = { src: "viewer/plotly.js", onload: () => resolve(window.Plotly), onerror };
-    document.head.append(Object.assign(document.createElement("script"), script));
-  }));
-}
+const SUCCESS_RADIUS_M = 3,
+  MAX_DOTS = 400;
 
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // Plotly reads some tags
 
@@ -24,17 +36,29 @@ export function points(positions, style) {
   return { x, y, mode: "markers", hoverinfo: "skip", showlegend: "name" in style, ...style };
 }
 
-const lines = (strokes, style) => points(strokes.flatMap((line) => [...line, [null, null]]), { mode: "lines", ...style });
-const filled = (outlines, fillcolor, style = {}) => lines(outlines, { fill: "toself", fillcolor, line: { width: 0 }, ...style });
+const lines = (strokes, style) =>
+  points(
+    strokes.flatMap((line) => [...line, [null, null]]),
+    { mode: "lines", ...style },
+  );
+const filled = (outlines, fillcolor, style = {}) =>
+  lines(outlines, { fill: "toself", fillcolor, line: { width: 0 }, ...style });
 
 // `scene` comes from `sceneOf`, in map.js.
 export function traces(scene, storey, colours) {
   const { building, path, episode, rival, decision } = scene;
-  const here = (id) => building.at(id).storey === storey, position = (id) => building.at(id).position;
+  const here = (id) => building.at(id).storey === storey,
+    position = (id) => building.at(id).position;
   const dots = (ids, style) => points(ids.filter(here).map(position), style);
   const route = (ids, name, line) => {
-    const edges = ids.slice(1).map((id, index) => [ids[index], id]).filter((edge) => edge.some(here));
-    return lines(edges.map((edge) => edge.map(position)), { name: asText(name.replace(/(?<=^.{19}).{2,}/su, "…")), line });
+    const edges = ids
+      .slice(1)
+      .map((id, index) => [ids[index], id])
+      .filter((edge) => edge.some(here));
+    return lines(
+      edges.map((edge) => edge.map(position)),
+      { name: asText(name.replace(/(?<=^.{19}).{2,}/su, "…")), line },
+    );
   };
   const ring = (color, size) => ({ color: colours.paper, size, line: { color, width: 2 } });
   const goals = episode?.goals ?? [];
@@ -42,43 +66,73 @@ export function traces(scene, storey, colours) {
   return [
     ...plan(building, storey, colours),
     ...graph(building, storey, scene.place, colours),
-    filled(goals.filter(here).map((id) => circle(position(id))), `${colours.goal}${goals.length > 1 ? "14" : "26"}`, { name: "3 m from the goal" }),
+    filled(
+      goals.filter(here).map((id) => circle(position(id))),
+      `${colours.goal}${goals.length > 1 ? "14" : "26"}`,
+      { name: "3 m from the goal" },
+    ),
     rival && route(rival.path, rival.name, { color: colours.rival, width: 8 }),
     rival && dots(rival.path.slice(-1), { marker: { color: colours.rival, size: 12, symbol: "square" } }),
     goals.length && route(episode.path, "reference", { color: colours.goal, width: 5.5, dash: "3px,3px" }),
     path && route(path, scene.name ?? "path", { color: colours.agent, width: 3 }),
     path && dots(path.slice(0, 1), { name: "start", marker: ring(colours.agent, 9) }),
     scene.seen && dots(scene.seen, { name: "seen, not visited", marker: ring(colours.seen, 7) }),
-    dots(goals, { name: "goal", marker: { color: colours.goal, size: 14, symbol: "star", line: { color: colours.paper, width: 1 } } }),
-    likely && dots(likely.map((c) => c.viewpoint), {
-      mode: "text",
-      text: likely.map((c) => percent(c.probability)),
-      textposition: "top center",
-      textfont: { color: colours.agent, size: 11, weight: 700, shadow: `0 0 3px ${colours.paper}, 0 0 3px ${colours.paper}` },
+    dots(goals, {
+      name: "goal",
+      marker: { color: colours.goal, size: 14, symbol: "star", line: { color: colours.paper, width: 1 } },
     }),
+    likely &&
+      dots(
+        likely.map((c) => c.viewpoint),
+        {
+          mode: "text",
+          text: likely.map((c) => percent(c.probability)),
+          textposition: "top center",
+          textfont: {
+            color: colours.agent,
+            size: 11,
+            weight: 700,
+            shadow: `0 0 3px ${colours.paper}, 0 0 3px ${colours.paper}`,
+          },
+        },
+      ),
   ].filter((trace) => trace?.x?.length);
 }
 
 function plan(building, storey, colours) {
-  const shapes = building.plan.filter((shape) => shape.floor_m === building.storeys[storey].floor && shape.outline.length);
+  const shapes = building.plan.filter(
+    (shape) => shape.floor_m === building.storeys[storey].floor && shape.outline.length,
+  );
   const of = (kind) => shapes.filter((shape) => shape.kind === kind);
-  const centre = ({ outline }) => [0, 1].map((axis) => outline.reduce((sum, point) => sum + point[axis], 0) / outline.length);
+  const centre = ({ outline }) =>
+    [0, 1].map((axis) => outline.reduce((sum, point) => sum + point[axis], 0) / outline.length);
   const labels = { mode: "text", text: of("room").map((room) => asText(room.label)), textposition: "bottom center" };
   return [
     ...["room", "furniture", "stairs", "wall", "window"].map((kind) =>
-      filled(of(kind).map(({ outline }) => [...outline, outline[0]]), colours[kind])),
+      filled(
+        of(kind).map(({ outline }) => [...outline, outline[0]]),
+        colours[kind],
+      ),
+    ),
     points(of("room").map(centre), labels),
   ];
 }
 
 // In a very large building, only the viewpoints nearest to the agent get a dot.
 function graph(building, storey, place, colours) {
-  const viewpoints = building.storeys[storey].viewpoints.map((id) => building.at(id)), [x, y] = building.at(place).position;
+  const viewpoints = building.storeys[storey].viewpoints.map((id) => building.at(id)),
+    [x, y] = building.at(place).position;
   const edges = viewpoints.flatMap(({ id, position, neighbors }) =>
-    neighbors.map((other) => building.at(other)).filter((other) => other.storey !== storey || other.id < id)
-      .map((other) => [position, other.position]));
+    neighbors
+      .map((other) => building.at(other))
+      .filter((other) => other.storey !== storey || other.id < id)
+      .map((other) => [position, other.position]),
+  );
   const away = (position) => Math.hypot(position[0] - x, position[1] - y);
-  const near = viewpoints.map(({ position }) => position).sort((a, b) => away(a) - away(b)).slice(0, MAX_DOTS);
+  const near = viewpoints
+    .map(({ position }) => position)
+    .sort((a, b) => away(a) - away(b))
+    .slice(0, MAX_DOTS);
   return [
     lines(edges, { line: { color: `${colours.graph}70`, width: 1 } }),
     points(near, { marker: { color: colours.graph, size: 5 } }),
@@ -88,36 +142,4 @@ function graph(building, storey, place, colours) {
 function circle([x, y]) {
   const angles = Array.from({ length: 49 }, (_, step) => (step * Math.PI) / 24);
   return angles.map((angle) => [x + SUCCESS_RADIUS_M * Math.sin(angle), y + SUCCESS_RADIUS_M * Math.cos(angle)]);
-}
-
-// The whole of a house. Of a large building, the part that holds `ids`.
-export function extent(building, ids) {
-  const box = (positions, margin) => [0, 1].map((axis) => {
-    const values = positions.map((position) => position[axis]).sort((a, b) => a - b);
-    return [values[0] - margin, values.at(-1) + margin];
-  });
-  const outlines = building.plan.flatMap((shape) => shape.outline);
-  const whole = box([...outlines, ...building.viewpoints.map(({ position }) => position)], outlines.length ? 0.6 : 1.5);
-  return whole.every(([low, high]) => high - low < 32) ? whole : box(ids.map((id) => building.at(id).position), 7);
-}
-
-// The box is fitted into `width` by `height` pixels, at one scale on both axes. The legend has the left `gutter`.
-export function layout(box, width, height, colours, gutter = 0) {
-  const [spanX, spanY] = box.map(([low, high]) => high - low), [x, y] = box.map(([low, high]) => (low + high) / 2);
-  const scale = Math.max(spanX / (width - gutter), spanY / height); // metres per pixel
-  const shift = Math.max(0, gutter - (width - spanX / scale) / 2);
-  const axis = (centre, pixels) => ({ visible: false, range: [centre - (pixels * scale) / 2, centre + (pixels * scale) / 2] });
-  return {
-    width,
-    height,
-    margin: { l: 0, r: 0, t: 0, b: 0, autoexpand: false },
-    xaxis: axis(x - shift * scale, width),
-    yaxis: axis(y, height),
-    paper_bgcolor: colours.paper,
-    plot_bgcolor: colours.paper,
-    font: { color: colours.text, size: 10, family: "system-ui, Helvetica, Arial, sans-serif" },
-    showlegend: true,
-    legend: { x: 0, y: 0, traceorder: "reversed", bgcolor: `${colours.paper}b0`, itemclick: false, itemdoubleclick: false },
-    hovermode: false,
-  };
 }

@@ -4,11 +4,15 @@ import { element, fill, percent, say } from "./dom.js";
 const MARKED = /(\[[^\]]*\]?|(?:in front of|to the left of|to the right of|behind|above|below) me)/;
 
 export function writeTranscript(card, player) {
-  const { run } = player, part = (selector) => card.querySelector(selector), list = part("ol");
+  const { run } = player,
+    part = (selector) => card.querySelector(selector),
+    list = part("ol");
   part(".welcome").hidden = Boolean(run || player.problem);
   part("blockquote").hidden = !run;
   fill(part("blockquote"), run, () => (run ? instruction(run) : []));
-  const steps = run?.steps ?? [], last = steps.at(-1), ended = run?.done && last.told === undefined;
+  const steps = run?.steps ?? [],
+    last = steps.at(-1),
+    ended = run?.done && last.told === undefined;
   while (list.children.length > steps.length) list.lastChild.remove();
   steps.forEach((step, number) => {
     const row = list.children[number] ?? list.appendChild(newRow(() => player.seek(number)));
@@ -34,7 +38,8 @@ function instruction(run) {
 }
 
 export function words(building, step) {
-  const there = building.nameOf(step.action.viewpoint), moves = step.action.type === "move";
+  const there = building.nameOf(step.action.viewpoint),
+    moves = step.action.type === "move";
   if (step.overridden) return moves ? `You chose to go to ${there}.` : "You chose to stop here.";
   if (!step.reasoning) return moves ? `${step.metres.toFixed(1)} m to ${there}` : "The path ends here.";
   return step.reasoning.text.slice(0, step.told);
@@ -56,7 +61,11 @@ function describe(step, text) {
 function highlight(piece, index) {
   if (index % 2 === 0 || piece === "[]") return [piece];
   if (!piece.startsWith("[")) return [element("b", {}, piece)];
-  const names = piece.replace(/[[\]]/g, "").split(",").map((name) => name.trim()).filter(Boolean);
+  const names = piece
+    .replace(/[[\]]/g, "")
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
   return names.flatMap((name, index) => [index ? " " : "", element("mark", {}, name)]);
 }
 
@@ -67,13 +76,16 @@ function kindOfEnding(last) {
 
 // An agent that gave up or ran out of steps is never said to have arrived, however near the goal it stands.
 export function ending(run) {
-  const last = run.steps.at(-1), chance = percent(last.stop_probability), scores = last.metrics;
+  const last = run.steps.at(-1),
+    chance = percent(last.stop_probability),
+    scores = last.metrics;
   let how = `The agent chose to stop, with probability ${chance}.`;
   if (run.source) how = `A path from ${run.source.name}.`;
   else if (last.outcome === "out_of_steps")
     how = `The agent ran out of steps after ${run.steps.length}, without choosing to stop. Its last probability of stopping was ${chance}.`;
   else if (last.overridden) how = `You ended the run. The agent's probability of stopping here was ${chance}.`;
-  else if (last.gave_up) how = `The agent gave up: it says that it cannot find the goal. It stopped with probability ${chance}.`;
+  else if (last.gave_up)
+    how = `The agent gave up: it says that it cannot find the goal. It stopped with probability ${chance}.`;
   if (!scores) return how;
   const verdict = { success: "Success:", failure: "Failure:", doubt: "It is" }[kindOfEnding(last)];
   const progress = "gp" in scores ? `, with ${scores.gp.toFixed(1)} m of goal progress` : "";
@@ -89,7 +101,8 @@ function advice({ run, busy, playing, canTakeOver, atEnd, decision, moment }) {
 
 // Scrolls only when something has changed, so that the visitor can scroll too.
 function keepInView(card, { run, moment, problem }) {
-  const scroller = card.querySelector(".scroller"), row = card.querySelector("[aria-current]");
+  const scroller = card.querySelector(".scroller"),
+    row = card.querySelector("[aria-current]");
   const state = `${run?.id} ${moment} ${scroller.scrollHeight} ${problem}`;
   if (state === scroller.state) return;
   scroller.state = state;

@@ -2,15 +2,20 @@
 import { get, path, send } from "./api.js";
 import { say } from "./dom.js";
 
-const size = (bytes) => (bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed(2)} GiB` : `${+(bytes / 2 ** 20).toFixed(1)} MiB`);
+const size = (bytes) =>
+  bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed(2)} GiB` : `${+(bytes / 2 ** 20).toFixed(1)} MiB`;
 
 export async function attach(root, trigger) {
-  const form = root.querySelector("form"), part = (selector) => form.querySelector(selector);
-  const chooser = part("[type=file]"), isTour = form.dataset.kind === "tour", problem = part(".problem");
+  const form = root.querySelector("form"),
+    part = (selector) => form.querySelector(selector);
+  const chooser = part("[type=file]"),
+    isTour = form.dataset.kind === "tour",
+    problem = part(".problem");
   const limits = await get("limits").catch(({ message }) => say(problem, message));
   part("fieldset").disabled = !limits?.may_upload;
   if (!limits) return;
-  if (!limits.may_upload) say(problem, "this server is public, and only its owner may upload. With its key, sign in by opening /?key=KEY");
+  if (!limits.may_upload)
+    say(problem, "this server is public, and only its owner may upload. With its key, sign in by opening /?key=KEY");
   const limit = limits[`${form.dataset.kind}_bytes`];
   part(".limit").textContent = size(limit);
 
@@ -27,7 +32,8 @@ export async function attach(root, trigger) {
     const options = {
       signal,
       onUpload: (done, total) => (done < total ? report("Uploading", done, total) : report("Reading the file")),
-      onEvent: (event, { stage, done, total }) => event === "progress" && report(total ? `${stage}: ${done} of ${total}` : stage, done, total),
+      onEvent: (event, { stage, done, total }) =>
+        event === "progress" && report(total ? `${stage}: ${done} of ${total}` : stage, done, total),
     };
     if (!isTour) return send("POST", `results?${name}`, file, options).then(() => trigger("upload"));
     const { id } = await send("PUT", `${path("buildings", form.building.value)}?${name}`, file, options);
@@ -39,14 +45,22 @@ export async function attach(root, trigger) {
     if (!file) return;
     if (!isTour) return form.requestSubmit();
     part(".drop b").textContent = file.name;
-    form.building.value = file.name.replace(/\.zip$/i, "").replace(/[^A-Za-z0-9]+/g, "-").replace(/^-|-$/g, "").slice(0, 64).toLowerCase();
+    form.building.value = file.name
+      .replace(/\.zip$/i, "")
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 64)
+      .toLowerCase();
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const controller = new AbortController(), work = (on) => ((part("fieldset").disabled = on), (part(".progress").hidden = !on));
+    const controller = new AbortController(),
+      work = (on) => ((part("fieldset").disabled = on), (part(".progress").hidden = !on));
     part(".progress button").onclick = () => controller.abort();
-    say(problem, ""), report("Uploading"), work(true);
-    await upload(chooser.files[0], controller.signal).catch(({ message }) => controller.signal.aborted || say(problem, message));
+    (say(problem, ""), report("Uploading"), work(true));
+    await upload(chooser.files[0], controller.signal).catch(
+      ({ message }) => controller.signal.aborted || say(problem, message),
+    );
     if (!isTour) form.reset();
     work(false);
   };

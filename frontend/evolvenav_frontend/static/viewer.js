@@ -1,7 +1,10 @@
 // The 360° view. Each viewpoint gets a Pannellum viewer of its own, which fades in over the last one.
 import { element, percent, wrap } from "./dom.js";
 
-const FIELD_OF_VIEW = 100, PITCH = -8, FADE_MS = 450, CAMERA_M = 1.4;
+const FIELD_OF_VIEW = 100,
+  PITCH = -8,
+  FADE_MS = 450,
+  CAMERA_M = 1.4;
 const degrees = (radians) => (radians * 180) / Math.PI;
 let backdrop = null;
 
@@ -24,9 +27,11 @@ export class Viewer {
   }
 
   async show(building, viewpoint, heading) {
-    const key = `${building.id}/${viewpoint}`, last = this.#shown;
+    const key = `${building.id}/${viewpoint}`,
+      last = this.#shown;
     if (last?.key === key) return void this.turn(heading);
-    const sight = await building.sight(viewpoint), buttons = new Map();
+    const sight = await building.sight(viewpoint),
+      buttons = new Map();
     const panorama = sight.panorama ? URL.createObjectURL(sight.panorama) : (backdrop ??= drawBackdrop());
     const layer = this.#stage.appendChild(element("div", { className: "layer" }));
     const markers = sight.links.map((link) => this.#marker(building, link, buttons));
@@ -54,7 +59,8 @@ export class Viewer {
 
   // Returns the milliseconds that the turn takes.
   turn(heading) {
-    const angle = degrees(wrap(heading - this.heading)), { view } = this.#shown;
+    const angle = degrees(wrap(heading - this.heading)),
+      { view } = this.#shown;
     const ms = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250 + 5 * Math.abs(angle);
     if (view.isLoaded()) view.lookAt(PITCH, view.getYaw() + angle, FIELD_OF_VIEW, ms);
     return ms;
@@ -78,7 +84,8 @@ export class Viewer {
 
   // A marker lies on the floor beneath its viewpoint, but never so low that it is out of sight.
   #marker(building, link, buttons) {
-    const rise = link.distance * Math.sin(link.elevation) - CAMERA_M, { name } = building.at(link.viewpoint);
+    const rise = link.distance * Math.sin(link.elevation) - CAMERA_M,
+      { name } = building.at(link.viewpoint);
     const pitch = Math.max(degrees(Math.atan2(rise, link.distance * Math.cos(link.elevation))), -27);
     const onclick = () => this.#onPick(link.viewpoint);
     const button = element("button", { ariaLabel: `Go to ${name || link.viewpoint}`, onclick });
@@ -96,8 +103,12 @@ function caption(slot) {
 
 // A horizon and a grid, so that turning can be felt where there is no photograph.
 function drawBackdrop() {
-  const canvas = element("canvas", { width: 2048, height: 1024 }), pen = canvas.getContext("2d");
-  for (const [colour, top] of [["#1e293b", 0], ["#0f172a", 512]]) {
+  const canvas = element("canvas", { width: 2048, height: 1024 }),
+    pen = canvas.getContext("2d");
+  for (const [colour, top] of [
+    ["#1e293b", 0],
+    ["#0f172a", 512],
+  ]) {
     pen.fillStyle = colour;
     pen.fillRect(0, top, 2048, 512);
   }
