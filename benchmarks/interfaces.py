@@ -1,9 +1,11 @@
 """Times what users call, on small and large inputs:  python benchmarks/interfaces.py DATA_ROOT"""
 
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -58,18 +60,26 @@ def time_api(client: httpx2.Client) -> None:
     )
 
 
+@contextmanager
+def serving(scratch: str, root: str | None = None) -> Iterator[httpx2.Client]:
+    """A client of `evolvenav serve`, whose data folder is `scratch`."""
+    serve = [str(COMMAND), "serve", "--port=0", *([f"--data={root}"] if root else [])]
+    environment = os.environ | {"XDG_DATA_HOME": scratch, "EVOLVENAV_DATABASE": f"sqlite:///{scratch}/runs.db"}
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            lines, output = [], server.stdout
+            assert output
+            report("serve, until it prints its address", lambda: lines.append(output.readline()), 1)
+            yield httpx2.Client(base_url=lines[0].split()[-1], timeout=60, trust_env=False)
+        finally:
+            server.terminate()
+
+
 def main(root: str) -> None:
     with TemporaryDirectory() as scratch:
         time_commands(root, scratch)
-        serve = [str(COMMAND), "serve", "--port=0", f"--data={root}", f"--database=sqlite:///{scratch}/runs.db"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                lines, output = [], server.stdout
-                assert output
-                report("serve, until it prints its address", lambda: lines.append(output.readline()), 1)
-                time_api(httpx2.Client(base_url=lines[0].split()[-1], timeout=60, trust_env=False))
-            finally:
-                server.terminate()
+        with serving(scratch, root) as client:
+            time_api(client)
 
 
 if __name__ == "__main__":
