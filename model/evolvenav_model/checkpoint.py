@@ -64,17 +64,18 @@ def _stored(name: str, weight: Tensor, storage: Storage) -> dict[str, Tensor]:
 def save_checkpoint(
     agent: Agent,
     folder: Path,
+    config: AgentConfig,
     recipes: list[dict[str, Any]],
-    storage: Storage = "float16",
-    weights: Iterable[tuple[str, Tensor]] | None = None,
+    storage: Storage,
+    weights: Iterable[tuple[str, Tensor]],
 ) -> None:
-    """`weights` stand in for the agent's own."""
+    """`config` and `weights` are the agent's as they are to be stored, which may differ from those in training."""
     tensors = {} if agent.vocabulary is None else {"vocabulary": agent.vocabulary}
-    for name, weight in weights or own_weights(agent).items():
+    for name, weight in weights:
         tensors |= _stored(name, weight, storage)
     write_tensors(folder / "weights.safetensors", tensors)
     token_norm = float(agent.scene.token_norm)
-    manifest = Manifest(agent=agent.config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm)
+    manifest = Manifest(agent=config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm)
     write_text(folder / "agent.json", manifest.model_dump_json(indent=1) + "\n")
 
 

@@ -29,6 +29,7 @@ class AgentConfig(Settings):
     prompt: Literal["paper", "compact"] = "paper"
     head: Literal["slots", "candidates"] = "slots"
     far_candidates: int = Field(default=80, ge=0)
+    stop_bias: float = 0.0  # added to the logit of stopping, wherever the agent decides
     cue: bool = False  # show the chosen candidate to the reasoning, so that the text describes the move
     vocabulary: Literal["full", "template"] = "full"  # the tokens that the reasoning may use
     max_landmarks: int = Field(default=5, ge=1)

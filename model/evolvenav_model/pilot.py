@@ -91,6 +91,7 @@ def decide(agent: Agent, context: Context, steps: Sequence[tuple[Prompt, int]], 
     segments = [prompt.decision(step) for prompt, step in steps]
     reading = context.read([[segment] for segment in segments])
     logits = agent.head(reading.hidden, agent.tensor(agent.head.places(reading.starts, segments)))
+    logits[:, 0] += agent.config.stop_bias
     decisions = []
     for (prompt, step), row in zip(steps, logits.softmax(-1).tolist(), strict=True):
         probabilities = row[: len(prompt.walk.offered[step])]

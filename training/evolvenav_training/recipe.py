@@ -124,6 +124,7 @@ class Recipe(Settings):
     shard: bool = False
     activation_checkpointing: bool = False
     storage: Literal["float16", "int8"] = "float16"
+    stop_bias: float = 0.0  # for the checkpoint. Training and validation run without it
     precision: Literal["bfloat16", "float32"] = "bfloat16"
     optimizer: Optimizer = Optimizer()
     dagger: Dagger = Dagger()

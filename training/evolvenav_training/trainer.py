@@ -142,4 +142,5 @@ class Trainer:
         if rank() == 0:
             earlier = read_manifest(self.recipe.init).recipes if self.recipe.init else []
             recipe = self.recipe.model_dump(mode="json", exclude={"out", "data", "init"})
-            save_checkpoint(self.agent, folder, [*earlier, recipe], self.recipe.storage, merged(self.agent))
+            config = self.agent.config.model_copy(update={"stop_bias": self.recipe.stop_bias})
+            save_checkpoint(self.agent, folder, config, [*earlier, recipe], self.recipe.storage, merged(self.agent))

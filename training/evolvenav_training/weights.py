@@ -20,6 +20,7 @@ def first_agent(recipe: Recipe, lexicon: Lexicon) -> Agent:
 
 
 def adapt(agent: Agent, recipe: Recipe) -> Agent:
+    agent.config = agent.config.model_copy(update={"stop_bias": 0.0})
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
         with agent.device:

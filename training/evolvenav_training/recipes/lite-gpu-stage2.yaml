@@ -16,3 +16,5 @@ dagger: {share: 0.3}
 reasoning: {weight: 3, step_share: 0.15, self_enriched_share: 0.2, doubt_share: 0.5}
 reflection: {step_share: 0.05}
 progress_weight: 0
+# DAgger teaches it to stop at the goal itself, and anywhere within 3 m will do. Chosen on the held-out buildings.
+stop_bias: 1
