@@ -13,6 +13,7 @@ from evolvenav_model.config import AgentConfig
 from evolvenav_model.context import Batch
 from evolvenav_model.heads import CandidateHead, SlotHead
 from evolvenav_model.image_views import ImageViews
+from evolvenav_model.linear import linear, quicken
 from evolvenav_model.prompt import Prompt
 from evolvenav_model.scene import SceneEncoder, SceneInputs
 from evolvenav_model.segments import NO_WORD
@@ -42,7 +43,7 @@ class Agent(nn.Module):
         self.config, self.lexicon = config, lexicon
         with loading(config.backbone):
             self.text = Text(AutoTokenizer.from_pretrained(config.backbone))
-        self.llm = load_backbone(config, pretrained)
+        self.llm = quicken(load_backbone(config, pretrained))
         for layer in self.embedding_layers:
             layer.requires_grad_(not config.frozen_embeddings)
         embeddings = self.llm.get_input_embeddings().weight.detach().float()
@@ -110,7 +111,7 @@ class Agent(nn.Module):
         """Over the reasoning's vocabulary or, for `free` text, over all tokens."""
         weight = self.llm.get_output_embeddings().weight
         weight = weight if free or self.vocabulary is None else weight[self.vocabulary]
-        return nn.functional.linear(states, weight).float()
+        return linear(states, weight).float()
 
     def can_write(self, words: Sequence[int]) -> bool:
         return self.vocabulary is None or set(words) <= set(self.vocabulary.tolist())

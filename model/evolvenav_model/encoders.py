@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import SiglipVisionModel
 
 from evolvenav_model.backbone import WEIGHTS_ONLY, best_device, loading
+from evolvenav_model.linear import quicken
 from evolvenav_model.tagger import TAGGER
 from evolvenav_model.views import cut_views
 from evolvenav_world.errors import UserError
@@ -40,7 +41,7 @@ class Siglip(Encoder):
 
     def __init__(self) -> None:
         with loading(TAGGER):
-            self._model = SiglipVisionModel.from_pretrained(TAGGER, **WEIGHTS_ONLY, device_map=best_device())
+            self._model = quicken(SiglipVisionModel.from_pretrained(TAGGER, **WEIGHTS_ONLY, device_map=best_device()))
 
     def _encode(self, views: Tensor) -> Tensor:
         return self._model(views).pooler_output

@@ -10,6 +10,7 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
 from evolvenav_model.backbone import WEIGHTS_ONLY, best_device, loading
+from evolvenav_model.linear import quicken
 from evolvenav_model.views import cut_views
 from evolvenav_world.captions import SLOT_COUNT, SLOT_STEP_RAD, Slot
 from evolvenav_world.files import cache_folder, replacing
@@ -26,7 +27,7 @@ BLANKS = ("blank wall", "plain ceiling", "bare floor")  # a landmark has to beat
 class Tagger:
     def __init__(self) -> None:
         with loading(TAGGER):
-            self._model = AutoModel.from_pretrained(TAGGER, **WEIGHTS_ONLY).to(best_device()).eval()
+            self._model = quicken(AutoModel.from_pretrained(TAGGER, **WEIGHTS_ONLY)).to(best_device()).eval()
         texts = [phrasing.format(name) for name in ROOMS + THINGS + BLANKS for phrasing in PHRASINGS]
         # Embedding the words costs as much as several panoramas, so it is done once.
         path = cache_folder() / "tagger" / f"{zlib.crc32(repr([TAGGER, texts]).encode()):08x}.safetensors"

@@ -1,0 +1,39 @@
+"""How runs end in the demo's houses, and whether the agent claims to have arrived: python benchmarks/doubt.py"""
+
+from collections import Counter
+from random import Random
+
+from evolvenav_model.checkpoint import load_checkpoint
+from evolvenav_model.pilot import Pilot
+from evolvenav_model.template import STOP_SENTENCE
+from evolvenav_training.evaluation import Task, begin
+from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.houses import generate_house
+from evolvenav_world.metrics import SUCCESS_RADIUS_M
+from evolvenav_world.synthetic import DEMO_HOUSES, house_writer
+from evolvenav_world.world import World
+
+ENDINGS = ("claims arrival", "gives up", "out of steps")
+
+
+def ending(task: Task) -> tuple[bool, str]:
+    (building, episode), walk = task, begin(agent, task, MAX_STEPS[None])
+    pilot = Pilot(agent, [walk])
+    while not pilot.done:
+        pilot.step()
+    arrived = bool(episode.goals) and building.distance_m(walk.viewpoint, episode.goals) < SUCCESS_RADIUS_M
+    return arrived, ENDINGS[2 if walk.outcome != "stopped" else pilot.explain() != [STOP_SENTENCE]]
+
+
+agent, world, rng = load_checkpoint(), World(), Random(0)
+writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
+groups = {
+    "Free instructions": list(world.episodes("demo", "free").values()),
+    "Absent goals": [writer.in_vain(rng) for writer in writers],
+    "No instruction": [writer.nonsense(rng) for writer in writers],
+}
+print(f"| Runs | {' | '.join(ENDINGS).capitalize()} |\n|---|---|---|---|")
+for name, episodes in groups.items():
+    counts = Counter(ending((world.building(episode.building), episode)) for episode in episodes)
+    for arrived in sorted({arrived for arrived, _ in counts}, reverse=True):
+        print(f"| {name}{', at the goal' * arrived} | {' | '.join(str(counts[arrived, each]) for each in ENDINGS)} |")
