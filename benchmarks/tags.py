@@ -34,9 +34,6 @@ def only(names: Iterable[str], *groups: set[Claim]) -> list[set[Claim]]:
 def main() -> None:
     world, tagged, true = World(), set(), set()
     for id, (seed, storeys) in DEMO_HOUSES.items():
-        if id not in world.building_ids:
-            print(f"{id} is not rendered, and is left out")
-            continue
         house, building = generate_house(seed, storeys), world.building(id)
         if {viewpoint.id: viewpoint.position for viewpoint in house.viewpoints} != building.positions:
             raise SystemExit(f"{id} is not the house that the generator makes of seed {seed}")

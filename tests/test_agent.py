@@ -10,6 +10,7 @@ from evolvenav_model.agent import Agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_model.segments import NO_WORD, Role
+from evolvenav_model.template import GIVE_UP_SENTENCE
 from evolvenav_training.assignments import Assignment
 from evolvenav_training.evaluation import begin, run_episodes
 from evolvenav_training.exercises import assemble
@@ -178,9 +179,11 @@ def test_a_run_does_not_depend_on_the_others_in_its_batch(shipped, tasks):
     assert run_episodes(shipped, tasks[:12], 15) == [run_episodes(shipped, [task], 15)[0] for task in tasks[:12]]
 
 
-def test_the_shipped_agent_finds_its_way_in_the_demo_and_says_what_it_does(figures):
-    scores = figures("eval", "--dataset", "demo")
-    assert scores["sr"] >= 60
+@pytest.mark.parametrize(("split", "least_sr"), [("val_unseen", 84), ("free", 70)])
+def test_the_shipped_agent_finds_its_way_in_the_demo_and_says_what_it_does(figures, split, least_sr):
+    scores = figures("eval", "--dataset", "demo", "--split", split)
+    assert scores["sr"] >= least_sr
+    assert scores["spl"] >= 70
     assert scores["explained_moves"] > 200
     assert scores["true_directions"] >= 99
     assert scores["seen_landmarks"] >= 85
@@ -192,6 +195,15 @@ def test_it_needs_both_its_views_and_its_instruction(figures, floor):
         figures("eval", "--dataset", "demo", "--limit", 32, "--explain", 0, *more) for more in ([], ["--floor", floor])
     ]
     assert scores[1]["spl"] < scores[0]["spl"] - 15
+
+
+@pytest.mark.parametrize("instruction", ["What is the capital of Spain?", "xkcdqz vvbn", "Find the swimming pool."])
+def test_it_claims_no_arrival_where_there_is_no_goal(shipped, world, instruction):
+    building = world.building("hazel")
+    pilot = Pilot(shipped, [walk := shipped.walk(building, instruction, *building.start(), 30)])
+    while not pilot.done:
+        pilot.step()
+    assert walk.outcome == "out_of_steps" or pilot.explain() == [GIVE_UP_SENTENCE]
 
 
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):

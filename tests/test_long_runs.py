@@ -158,11 +158,13 @@ def test_the_curves_hold_the_metrics(sharded):
     assert logged == pytest.approx(stored, abs=1e-4)
 
 
-def test_a_checkpoint_refuses_features_of_another_encoder(cli, seeing_root, sharded, tmp_path):
+def test_an_agent_that_sees_images_needs_no_captions_and_refuses_features_of_another_encoder(cli, seeing_root, sharded, tmp_path):
     other = shutil.copytree(seeing_root, tmp_path / "other")
     next(other.glob("eva_features/*")).rename(other / "eva_features" / "mp3d_EVA02-CLIP-L-14-336.hdf5")
     command = ("navigate", "--building", "elm", "--checkpoint", sharded / "best", "Go on.", "--data")
-    assert cli(*command, seeing_root)[0] == 0
+    wordless = shutil.copytree(seeing_root, tmp_path / "wordless", ignore=shutil.ignore_patterns("captions"))
+    assert cli(*command, wordless)[0] == 0
+    assert cli("eval", "--dataset", "r2r", "--checkpoint", sharded / "best", "--data", wordless, "--limit", 1)[0] == 0
     status, _, error = cli(*command, other)
     assert (status, SIGLIP in error) == (2, True)
 

@@ -1,4 +1,4 @@
-"""Float32 linear layers on oneDNN, for inference on a CPU. PyTorch's default, MKL, took twice as long on an AMD EPYC."""
+"""Float32 linear layers on oneDNN, for inference on a CPU. The default, MKL, took twice as long on an AMD EPYC."""
 
 from typing import TypeVar
 

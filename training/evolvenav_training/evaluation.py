@@ -1,6 +1,7 @@
 """Runs the agent greedily over episodes, in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from statistics import fmean
 
 from evolvenav_model.agent import Agent
@@ -8,6 +9,7 @@ from evolvenav_model.pilot import Pilot
 from evolvenav_model.template import landmarks_towards, read_sentence
 from evolvenav_world.building import Building
 from evolvenav_world.episodes import Episode
+from evolvenav_world.errors import NotFoundError
 from evolvenav_world.walk import Walk
 
 Task = tuple[Building, Episode]
@@ -51,8 +53,9 @@ def reasoning_scores(agent: Agent, tasks: Sequence[Task], max_steps: int) -> dic
             for (prompt, step, _, chosen), text in zip(pilot.step(), pilot.explain(), strict=True):
                 if not chosen.is_stop:
                     named, direction = read_sentence(text)
-                    seen = landmarks_towards(chosen, prompt.walk.offered[step]) if named else []
                     directions.append(direction == chosen.direction)
-                    landmarks += [name in seen for name in named]
+                    with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
+                        seen = landmarks_towards(chosen, prompt.walk.offered[step])
+                        landmarks += [name in seen for name in named]
     shares = {"true_directions": directions, "seen_landmarks": landmarks}
     return {"explained_moves": len(directions)} | {name: 100 * fmean(hits) for name, hits in shares.items() if hits}

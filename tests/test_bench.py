@@ -1,0 +1,52 @@
+"""The baseline that `evolvenav bench` times computes what the product does."""
+
+import pytest
+import torch
+
+from evolvenav_benchmarks import paper_loop
+from evolvenav_benchmarks.subjects import taught
+from evolvenav_model.checkpoint import new_agent
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.pilot import Pilot
+from evolvenav_training.evaluation import begin
+from evolvenav_training.exercises import assemble
+from evolvenav_training.losses import Learner
+
+
+@pytest.fixture(scope="module")
+def agent(shipped, tiny_backbone):
+    torch.manual_seed(0)
+    return new_agent(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon)
+
+
+@pytest.fixture(scope="module")
+def tasks(world):
+    return [(world.building("alder"), world.episode("demo", "val_unseen", f"alder_{number}")) for number in range(2)]
+
+
+def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
+    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 6)
+    pilot = Pilot(agent, [begin(agent, task, 3) for task in tasks])
+    while not pilot.done:
+        decisions = pilot.step(lambda walk, *_: walk.candidates[-1])
+        theirs = paper_loop.decide(agent, [decision[:2] for decision in decisions])
+        for (prompt, step, ours, _), text, probabilities in zip(decisions, pilot.explain(), theirs, strict=True):
+            assert probabilities == pytest.approx(ours, abs=1e-4)
+            assert agent.text.decode(paper_loop.reason(agent, prompt, step, 6)) == text
+
+
+def test_the_papers_loop_has_the_same_gradients(agent, tasks):
+    [rollout], lessons = taught(agent, tasks[:1])
+    assert lessons
+    weights = list(agent.parameters())
+    ours = torch.autograd.grad(sum(Learner(agent)(assemble(agent, [rollout], lessons)).values()), weights)
+    paper_loop.learn(agent, rollout, lessons, torch.autocast("cpu", enabled=False))
+    torch.testing.assert_close([weight.grad for weight in weights], ours, atol=2e-3, rtol=1e-2)
+
+
+def test_bench_reports_each_speedup_with_the_times_that_make_it(figures):
+    timed = figures("bench", "--size", 2)
+    assert timed["step_speedup"] == pytest.approx(timed["step_baseline_median_ms"] / timed["step_median_ms"])
+    assert timed["train_speedup"] == pytest.approx(timed["train_baseline_median_ms"] / timed["train_median_ms"])
+    assert timed["eval_speedup"] == pytest.approx(timed["eval_baseline_ms"] / timed["eval_ms"])
+    assert timed["step_passes"] < timed["step_tokens"]
