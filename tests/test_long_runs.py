@@ -158,7 +158,7 @@ def test_the_curves_hold_the_metrics(sharded):
     assert logged == pytest.approx(stored, abs=1e-4)
 
 
-def test_an_agent_that_sees_images_needs_no_captions_and_refuses_features_of_another_encoder(cli, seeing_root, sharded, tmp_path):
+def test_seeing_images_needs_no_captions_but_the_right_encoder(cli, seeing_root, sharded, tmp_path):
     other = shutil.copytree(seeing_root, tmp_path / "other")
     next(other.glob("eva_features/*")).rename(other / "eva_features" / "mp3d_EVA02-CLIP-L-14-336.hdf5")
     command = ("navigate", "--building", "elm", "--checkpoint", sharded / "best", "Go on.", "--data")
