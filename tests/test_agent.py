@@ -93,7 +93,9 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
         decisions = pilot.step(lambda walk, step, _: rng.choice(walk.candidates[1:]))
         *_, texts = pilot.reason()
         for (prompt, step, probabilities, _), text in zip(decisions, texts, strict=True):
-            assert probabilities == pytest.approx(plain_logits(agent, prompt.walk, step).softmax(0).tolist(), abs=1e-4)
+            logits = plain_logits(agent, prompt.walk, step)
+            logits[0] += agent.config.stop_bias
+            assert probabilities == pytest.approx(logits.softmax(0).tolist(), abs=1e-4)
             assert text == plain_reasoning(agent, prompt.walk, step, 24)
     assert [walk.step for walk in walks] == [5, 2, 4]
     assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.chosen), "no jump was tested"

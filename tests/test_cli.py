@@ -36,7 +36,7 @@ def bad(tmp_path_factory, root, world):
         (shutil.copytree(root, bad / name) / file).write_text('{"v01": 3}')
     (shutil.copytree(SHIPPED, bad / "weights") / "weights.safetensors").write_bytes(b"not tensors")
     manifest = shutil.copytree(SHIPPED, bad / "deeper") / "agent.json"
-    manifest.write_text(manifest.read_text().replace('"layers": 4', '"layers": 5'))
+    manifest.write_text(manifest.read_text().replace('"layers": 6', '"layers": 7'))
     return bad
 
 

@@ -11,7 +11,8 @@ import pytest
 
 from servers import CHECKOUT, serving
 
-PACKAGES = {"evolvenav", *(f"evolvenav_{part}" for part in ("world", "model", "training", "backend", "frontend"))}
+PARTS = ("world", "model", "training", "backend", "frontend", "benchmarks")
+PACKAGES = {"evolvenav", *(f"evolvenav_{part}" for part in PARTS)}
 
 
 def pip(*arguments):

@@ -39,7 +39,7 @@ def test_scores_worked_by_hand(corridor, path, expected):
 @pytest.mark.parametrize(("dataset", "key", "kind"), [("r2r", "instr_id", str), ("cvdn", "inst_idx", int)])
 def test_eval_writes_a_leaderboard_file_that_scores_the_same(figures, root, world, tmp_path, dataset, key, kind):
     split, out = ("--dataset", dataset, "--split", "val_unseen", "--data", root), tmp_path / "results.json"
-    scores = figures("eval", *split, "--out", out)
+    scores = figures("eval", *split, "--out", out, "--explain", 0)
     assert scores == figures("score", out, *split)
     assert set(scores) - {"gp"} == {"episodes", "tl", "ne", "sr", "osr", "spl", "ndtw", "sdtw"}
     assert ("gp" in scores) == (dataset == "cvdn")
@@ -53,7 +53,9 @@ def test_eval_writes_a_leaderboard_file_that_scores_the_same(figures, root, worl
 
 def test_the_test_split_can_be_submitted(figures, root, tmp_path):
     out = tmp_path / "submission.json"
-    assert figures("eval", "--dataset", "r2r", "--split", "test", "--data", root, "--out", out) == {"episodes": 6}
+    assert figures("eval", "--dataset", "r2r", "--split", "test", "--data", root, "--out", out).keys() == {
+        "episodes", "explained_moves", "true_directions", "seen_landmarks",
+    }  # fmt: skip
     assert len(json.loads(out.read_text())) == 6
 
 

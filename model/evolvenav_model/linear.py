@@ -1,5 +1,6 @@
 """Float32 linear layers on oneDNN, for inference on a CPU. The default, MKL, took twice as long on an AMD EPYC."""
 
+import os
 from typing import TypeVar
 
 import torch
@@ -7,6 +8,10 @@ from torch import Tensor, nn
 
 M = TypeVar("M", bound=nn.Module)
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+# oneDNN and PyTorch each keep a kernel for every shape that they meet. At their default of 1,024, that takes 700 MB.
+for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(capacity, "128")
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
