@@ -58,7 +58,7 @@ def encode(frames: list[Frame]) -> bytes:
     sys.exit("the run is too long to fit: choose a shorter one")
 
 
-def main(instruction: str = "Go to the kitchen.", building: str = "alder") -> None:
+def main(instruction: str = "Find the kitchen, and stop by the stove.", building: str = "alder") -> None:
     with TemporaryDirectory() as scratch, serving(scratch) as client, sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)

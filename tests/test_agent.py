@@ -1,6 +1,7 @@
 """The KV cache and the packed sequence against the plain computation, which reads the whole prompt at each token."""
 
 import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -12,7 +13,7 @@ from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_model.segments import NO_WORD, Role
 from evolvenav_model.template import GIVE_UP_SENTENCE
 from evolvenav_training.assignments import Assignment
-from evolvenav_training.evaluation import begin, run_episodes
+from evolvenav_training.evaluation import begin, reasoning_scores, run_episodes
 from evolvenav_training.exercises import assemble
 from evolvenav_training.labels import Labeller
 from evolvenav_training.lessons import (
@@ -206,6 +207,14 @@ def test_it_claims_no_arrival_where_there_is_no_goal(shipped, world, instruction
     while not pilot.done:
         pilot.step()
     assert walk.outcome == "out_of_steps" or pilot.explain() == [GIVE_UP_SENTENCE]
+
+
+@pytest.mark.parametrize("characters", [1200, 2000, 4000])
+def test_the_reasoning_holds_after_the_longest_instructions(shipped, tasks, characters):
+    text = " ".join(episode.instruction for _, episode in tasks)[:characters]
+    scores = reasoning_scores(shipped, [(building, replace(e, instruction=text)) for building, e in tasks[:2]], 4)
+    assert scores["explained_moves"] >= 4
+    assert scores["true_directions"] == 100
 
 
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):

@@ -1,6 +1,7 @@
 """The one prompt builder, for training, evaluation and serving."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from evolvenav_model.config import AgentConfig
@@ -10,6 +11,7 @@ from evolvenav_world.errors import UserError
 from evolvenav_world.walk import Candidate, Walk
 
 MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention costs their number squared
+REASONED_TOKENS = 100  # of a longer instruction, a cued reasoning reads only so many at the end
 
 
 class Wording(NamedTuple):
@@ -57,6 +59,12 @@ class Prompt:
             raise UserError(f"the instruction makes {len(words):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}")
         self._trunk = [Segment(None, [text.start, *words], mutual=self._compact)]
         self._decisions: dict[int, Segment] = {}
+        self._abridged: Prompt | None = None
+        if self._cue and self._compact and len(words) > REASONED_TOKENS:
+            # The cue says what to describe, and a small model's text falls apart after more than it trained on.
+            abridged = copy(self)
+            abridged._trunk = [Segment(None, [text.start, *words[-REASONED_TOKENS:]], mutual=True)]
+            abridged._decisions, self._abridged = {}, abridged
 
     def spell(self, instruction: str) -> str:
         return f" {' '.join(instruction.lower().split()) if self._compact else instruction}"
@@ -80,7 +88,7 @@ class Prompt:
     def reasoning(self, step: int, candidate: Candidate, words: Sequence[int] = ()) -> Segment:
         """The opening of a step's reasoning, then `words`."""
         opening = self._text.encode(self._wording.reasoning) or [self._text.start]
-        return self.continued(self.decision(step), candidate, [*opening, *words])
+        return self.continued((self._abridged or self).decision(step), candidate, [*opening, *words])
 
     def continued(self, parent: Segment, candidate: Candidate, words: list[int]) -> Segment:
         cues = dict.fromkeys(range(len(words)), Scene(Role.CUE, candidate)) if self._cue else {}
