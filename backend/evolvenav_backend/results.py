@@ -7,19 +7,18 @@ from sqlmodel import Session, col, select
 
 from evolvenav_backend.schemas.episodes import Attempt, Verdict
 from evolvenav_backend.tables import Results, Trajectory
-from evolvenav_world.episodes import Dataset, Episode
+from evolvenav_world.episodes import Dataset
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.leaderboard import Paths
-from evolvenav_world.metrics import Scores, mean_scores, score_path
+from evolvenav_world.leaderboard import Paths, require_known, score_trajectory
+from evolvenav_world.metrics import Scores, mean_scores
 from evolvenav_world.world import World
 
 
 def score_file(world: World, name: str, paths: Paths) -> tuple[Results, dict[str, Scores | None]]:
     dataset, split = _split_of(world, paths)
     known = world.episodes(dataset, split)
-    if strangers := [id for id in paths if id not in known]:
-        raise UserError(f"{len(strangers)} results are for no episode of {dataset} {split}, such as {strangers[0]!r}")
-    scores = {id: _score(world, dataset, known[id], path) for id, path in paths.items()}
+    require_known(world, dataset, split, paths)
+    scores = {id: score_trajectory(world, dataset, known[id], path) for id, path in paths.items()}
     counted = [row for id, row in scores.items() if row and known[id].scored]
     results = Results(
         name=name,
@@ -44,18 +43,6 @@ def _split_of(world: World, paths: Paths) -> tuple[Dataset, str]:
     if not fit(best := max(world.splits, key=fit)):
         raise UserError(f"no split at hand has its episodes, such as {next(iter(paths))!r}: R2R and CVDN need --data")
     return best
-
-
-def _score(world: World, dataset: Dataset, episode: Episode, path: Sequence[str]) -> Scores | None:
-    """A test split has no goals, and its paths are only checked."""
-    building = world.building(episode.building)
-    try:
-        if episode.start not in path[:1]:
-            raise UserError(f"the trajectory does not begin at the start, {episode.start}")
-        building.edges_of(path)
-        return score_path(building, episode, path, dataset) if episode.goals else None
-    except UserError as error:
-        raise UserError(f"episode {episode.id}: {error}") from None
 
 
 class ResultsStore:

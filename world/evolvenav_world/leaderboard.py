@@ -63,8 +63,7 @@ def episode_scores(world: World, dataset: Dataset, split: str, paths: Paths, par
     known = world.episodes(dataset, split)
     episodes = [episode for episode in known.values() if episode.scored]
     require_goals(episodes, dataset, split)
-    if strangers := [id for id in paths if id not in known]:
-        raise UserError(f"{len(strangers)} results are for no episode of {dataset} {split}, such as {strangers[0]!r}")
+    require_known(world, dataset, split, paths)
     missing = [episode.id for episode in episodes if episode.id not in paths]
     if len(missing) == len(episodes):
         raise UserError(f"there are no results for {dataset} {split} to score")
@@ -73,14 +72,24 @@ def episode_scores(world: World, dataset: Dataset, split: str, paths: Paths, par
             f"{len(missing)} of {len(episodes)} episodes have no result, such as {missing[0]}: "
             "--partial scores the others"
         )
-    return [_score(world, dataset, e, paths[e.id]) for e in episodes if e.id in paths]
+    return [row for e in episodes if e.id in paths and (row := score_trajectory(world, dataset, e, paths[e.id]))]
 
 
-def _score(world: World, dataset: Dataset, episode: Episode, path: Sequence[str]) -> Scores:
+def require_known(world: World, dataset: Dataset, split: str, paths: Paths) -> None:
+    known = world.episodes(dataset, split)
+    if strangers := [id for id in paths if id not in known]:
+        raise UserError(f"{len(strangers)} results are for no episode of {dataset} {split}, such as {strangers[0]!r}")
+
+
+def score_trajectory(world: World, dataset: Dataset, episode: Episode, path: Sequence[str]) -> Scores | None:
+    """A test split has no goals, and its paths are only checked."""
     building = world.building(episode.building)
-    if not path or path[0] != episode.start:
-        raise UserError(f"episode {episode.id}: the trajectory does not begin at the start, {episode.start}")
     try:
-        return score_path(building, episode, path, dataset)
+        if episode.start not in path[:1]:
+            raise UserError(f"the trajectory does not begin at the start, {episode.start}")
+        if episode.goals:
+            return score_path(building, episode, path, dataset)
+        building.edges_of(path)
+        return None
     except UserError as error:
         raise UserError(f"episode {episode.id}: {error}") from None
