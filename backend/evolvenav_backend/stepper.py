@@ -10,6 +10,7 @@ from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
 from evolvenav_backend.store import Store, require_run
 from evolvenav_backend.turns import Turn, Turns
 from evolvenav_model.agent import Agent
+from evolvenav_model.batching import of_like_size
 from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.world import World
@@ -98,17 +99,5 @@ class Stepper:
             return error
 
 
-def _batches(turns: list[Turn]) -> Iterator[list[Turn]]:
-    """The shortest instructions first."""
-
-    def size(turn: Turn) -> int:
-        return len(turn.run.instruction.encode())
-
-    batch: list[Turn] = []
-    for turn in sorted(turns, key=size):
-        if batch and (len(batch) + 1) * size(turn) > MAX_BATCH_BYTES:
-            yield batch
-            batch = []
-        batch.append(turn)
-    if batch:
-        yield batch
+def _batches(turns: list[Turn]) -> list[list[Turn]]:
+    return of_like_size(turns, lambda turn: len(turn.run.instruction.encode()), MAX_BATCH_BYTES)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from random import Random
 
 from evolvenav_model.agent import Agent
+from evolvenav_model.batching import of_like_size
 from evolvenav_model.pilot import Pilot
 from evolvenav_model.prompt import Prompt
 from evolvenav_training.assignments import Assignment
 from evolvenav_world.walk import Candidate, Walk
 
-GROUP_CHARACTERS = 70_000  # of padded instructions, in the walks that are sampled together
+GROUP_CHARACTERS = 70_000  # padded. One long dialog among hundreds of requests would otherwise fill a GPU
 
 
 @dataclass(eq=False)
@@ -66,18 +67,8 @@ def dagger(agent: Agent, assignments: Sequence[Assignment], rngs: Sequence[Rando
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
         return target if target.is_stop else rng.choices(walk.candidates[1:], weights)[0]
 
-    for walks in _of_like_length(list(owners)):
+    for walks in of_like_size(owners, lambda walk: len(walk.instruction), GROUP_CHARACTERS):
         pilot = Pilot(agent, walks)
         while not pilot.done:
             pilot.step(sample)
     return rollouts
-
-
-def _of_like_length(walks: list[Walk]) -> list[list[Walk]]:
-    """Every row is padded to the longest, so one long dialog among hundreds of requests would fill a GPU."""
-    groups: list[list[Walk]] = []
-    for walk in sorted(walks, key=lambda walk: len(walk.instruction)):
-        if not groups or len(groups[-1]) * len(walk.instruction) > GROUP_CHARACTERS:
-            groups.append([])
-        groups[-1].append(walk)
-    return groups
