@@ -25,7 +25,7 @@ def ending(task: Task) -> tuple[bool, str]:
     return arrived, ENDINGS[2 if walk.outcome != "stopped" else pilot.explain() != [STOP_SENTENCE]]
 
 
-agent, world, rng = load_checkpoint(), World(), Random(0)
+agent, world, rng = load_checkpoint().frozen(), World(), Random(0)
 writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
 groups = {
     "Free instructions": list(world.episodes("demo", "free").values()),

@@ -75,7 +75,7 @@ def run_in_process(agent: Any, episode: Episode) -> Iterator[float]:
 
 
 def time_steps(client: httpx2.Client) -> None:
-    agent, served, own = load_checkpoint(), [], []
+    agent, served, own = load_checkpoint().frozen(), [], []
     for episode in EPISODES[:5] + EPISODES[:40]:  # in turns, so that a change in the machine's load meets both
         own.append(list(run_in_process(agent, episode)))
         time.sleep(0.05)  # this process's threads go idle

@@ -2,11 +2,13 @@
 
 import random
 from dataclasses import replace
+from functools import cache
 
 import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from evolvenav_benchmarks import subjects
 from evolvenav_model.agent import Agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.pilot import Pilot, most_likely
@@ -26,6 +28,8 @@ from evolvenav_training.lessons import (
 from evolvenav_training.losses import Learner
 from evolvenav_training.recipe import Reasoning
 from evolvenav_training.rollouts import dagger, imitate
+
+plain_twin = cache(subjects.plain)
 
 
 @pytest.fixture(scope="module", params=["lite", "paper"])
@@ -64,7 +68,8 @@ def plain_states(agent, leaf):
             if segment.mutual:
                 mask[span, span] = 0
         layout = {"attention_mask": mask[None, None], "position_ids": torch.tensor([positions], device=agent.device)}
-    return agent.llm.base_model(inputs_embeds=torch.stack(vectors)[None], **layout).last_hidden_state[0, spans[-1]]
+    llm = plain_twin(agent).llm.base_model
+    return llm(inputs_embeds=torch.stack(vectors)[None], **layout).last_hidden_state[0, spans[-1]]
 
 
 def plain_logits(agent, walk, step):

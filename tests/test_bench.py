@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from evolvenav_benchmarks import paper_loop
-from evolvenav_benchmarks.subjects import taught
+from evolvenav_benchmarks.subjects import plain, taught
 from evolvenav_model.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.pilot import Pilot
@@ -26,13 +26,13 @@ def tasks(world):
 
 def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
     monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 6)
-    pilot = Pilot(agent, [begin(agent, task, 3) for task in tasks])
+    pilot, baseline = Pilot(agent, [begin(agent, task, 3) for task in tasks]), plain(agent)
     while not pilot.done:
         decisions = pilot.step(lambda walk, *_: walk.candidates[-1])
-        theirs = paper_loop.decide(agent, [decision[:2] for decision in decisions])
+        theirs = paper_loop.decide(baseline, [decision[:2] for decision in decisions])
         for (prompt, step, ours, _), text, probabilities in zip(decisions, pilot.explain(), theirs, strict=True):
             assert probabilities == pytest.approx(ours, abs=1e-4)
-            assert agent.text.decode(paper_loop.reason(agent, prompt, step, 6)) == text
+            assert agent.text.decode(paper_loop.reason(baseline, prompt, step, 6)) == text
 
 
 def test_the_papers_loop_has_the_same_gradients(agent, tasks):
@@ -40,7 +40,7 @@ def test_the_papers_loop_has_the_same_gradients(agent, tasks):
     assert lessons
     weights = list(agent.parameters())
     ours = torch.autograd.grad(sum(Learner(agent)(assemble(agent, [rollout], lessons)).values()), weights)
-    paper_loop.learn(agent, rollout, lessons, torch.autocast("cpu", enabled=False))
+    paper_loop.learn(plain(agent), rollout, lessons, torch.autocast("cpu", enabled=False))
     torch.testing.assert_close([weight.grad for weight in weights], ours, atol=2e-3, rtol=1e-2)
 
 

@@ -1,5 +1,4 @@
-"""The queue of steps. One worker takes all that wait together, so a batch grows with the load and no step waits for
-others to arrive."""
+"""The queue of steps. One worker takes all that wait together, so a batch grows with the load."""
 
 from collections.abc import Iterator, Sequence
 from threading import Condition, Thread
@@ -13,6 +12,7 @@ from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
 from evolvenav_world.errors import UserError
 
 MAX_BATCH = 32
+RETURN_S = 0.005  # the longest pause between two clients that come straight back
 
 
 class BusyError(UserError):
@@ -71,6 +71,7 @@ class Scheduler:
     def _work(self, worker: Worker) -> None:
         while not self._stopped:
             open_jobs = self._next_batch()
+            answered = len(open_jobs)
             try:
                 for job, result in worker.take(list(open_jobs)):
                     open_jobs.remove(job)
@@ -78,6 +79,14 @@ class Scheduler:
             except Exception as error:  # such as a database that is down: the next batch may fare better
                 for job in open_jobs:
                     job.end(error)
+            self._await_return(answered)
+
+    def _await_return(self, clients: int) -> None:
+        """Otherwise the first client to come back would get a batch to itself, and hold up all the others."""
+        with self._changed:
+            expected = min(len(self._waiting) + clients, MAX_BATCH)
+            while len(self._waiting) < expected and self._changed.wait(RETURN_S):
+                pass
 
     def _next_batch(self) -> list[StepJob]:
         """At most one job for each run."""

@@ -15,7 +15,7 @@ from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.world import World
 
-MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: every row of a batch is padded to that
+MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: a short one need not wait for long ones
 Result = tuple[StepJob, StepAnswer | Exception]
 
 
@@ -40,8 +40,7 @@ class Stepper:
                 job.emit("action", Move(**dict(begun)))
                 job.emit("token", Token(text=begun.reasoning.text))
                 yield job, begun
-        cached = [turn for turn in turns if turn.pilot.cached_bytes]  # they read a few tokens, and the others many
-        for batch in (*_batches(cached), *_batches([turn for turn in turns if turn not in cached])):
+        for batch in of_like_size(turns, lambda turn: (len(turn.run.instruction.encode()),), MAX_BATCH_BYTES):
             yield from self._take_together(batch)
         monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 
@@ -97,7 +96,3 @@ class Stepper:
             return self._store.steps(turn.run.id, number + 1)[number]
         except UserError as error:
             return error
-
-
-def _batches(turns: list[Turn]) -> list[list[Turn]]:
-    return of_like_size(turns, lambda turn: len(turn.run.instruction.encode()), MAX_BATCH_BYTES)

@@ -1,6 +1,7 @@
 """The agents that are timed. Each has a twin with the paper's prompt and the very same LLM, for the baseline."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -40,6 +41,13 @@ def write_shape(folder: Path, shape: str) -> None:
     LlamaConfig(vocab_size=len(tokenizer), **sizes).save_pretrained(folder)
 
 
+def plain(agent: Agent) -> Agent:
+    """The same weights, with `transformers`' own attention: on each device, whichever is the quicker to train."""
+    twin = deepcopy(agent, {id(weight): weight for weight in agent.parameters()})
+    twin.llm.set_attn_implementation("eager" if agent.device.type == "cpu" else "sdpa")
+    return twin
+
+
 def lite() -> Twins:
     product = load_checkpoint()
     paper = {
@@ -48,7 +56,7 @@ def lite() -> Twins:
     }
     baseline = new_agent(product.config.model_copy(update=paper), product.lexicon)
     baseline.llm = product.llm
-    return Twins(product, baseline)
+    return Twins(product, plain(baseline))
 
 
 def with_papers_prompt(shape: str | None) -> Agent:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from peft import LoraConfig, get_peft_model
 
-from evolvenav_benchmarks.subjects import Twins, lite, with_papers_prompt
+from evolvenav_benchmarks.subjects import Twins, lite, plain, with_papers_prompt
 from evolvenav_benchmarks.timings import UPDATE_EPISODES, Figures, learn, time_evaluation, time_steps, time_training
 from evolvenav_model.agent import Agent
 from evolvenav_training.evaluation import Task
@@ -16,8 +16,10 @@ TEMPLATE_EPISODES = 40
 
 def bench_lite(tasks: Sequence[Task], size: int) -> Figures:
     twins = lite()
-    figures = time_steps(twins, tasks[: size + 1], follow_reference=False) | time_evaluation(twins, tasks[: 8 * size])
-    return figures | time_training(twins, tasks[: 4 * size], UPDATE_EPISODES)
+    training = time_training(twins, tasks[: 4 * size], UPDATE_EPISODES)
+    twins.product.frozen()
+    steps = time_steps(twins, tasks[: size + 1], follow_reference=False)
+    return steps | time_evaluation(twins, tasks[: 8 * size]) | training
 
 
 def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> Figures:
@@ -27,11 +29,12 @@ def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> 
         get_peft_model(agent.llm, LoraConfig(r=128, lora_alpha=256, target_modules="all-linear")) if shape else None
     )
     upcast(agent)
-    figures = time_training(Twins(agent, agent), tasks[: 2 * size], 1)
+    figures = time_training(Twins(agent, plain(agent)), tasks[: 2 * size], 1)
     _teach_the_template(agent, tasks[-TEMPLATE_EPISODES:])
     if adapters:
         adapters.merge_and_unload()
-    return time_steps(Twins(agent, agent), tasks[: size // 2 + 1], follow_reference=True) | figures
+    baseline = plain(agent)
+    return time_steps(Twins(agent.frozen(), baseline), tasks[: size // 2 + 1], follow_reference=True) | figures
 
 
 def _teach_the_template(agent: Agent, tasks: Sequence[Task]) -> None:

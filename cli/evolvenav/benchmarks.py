@@ -65,7 +65,7 @@ def _run(
         return random_paths(tasks), {}
     if floor:
         tasks = shuffle_views(tasks) if floor == "shuffled-views" else shuffle_instructions(tasks)
-    agent, explain = load_checkpoint(checkpoint), min(explain, len(tasks))
+    agent, explain = load_checkpoint(checkpoint).frozen(), min(explain, len(tasks))
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
         walked = run_episodes(agent, tasks, MAX_STEPS[dataset], lambda count: progress.advance(bar, count))

@@ -26,7 +26,7 @@ def navigate(
     from evolvenav_model.checkpoint import load_checkpoint
     from evolvenav_model.pilot import Pilot
 
-    agent = load_checkpoint(checkpoint)
+    agent = load_checkpoint(checkpoint).frozen()
     walk = agent.walk(place, instruction, start, heading, MAX_STEPS[None])
     pilot = Pilot(agent, [walk])
     while not pilot.done:

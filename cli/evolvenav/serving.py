@@ -61,7 +61,7 @@ def serve(
             from evolvenav_backend.stepper import Stepper
             from evolvenav_model.checkpoint import load_checkpoint
 
-            agent = load_checkpoint(checkpoint)
+            agent = load_checkpoint(checkpoint).frozen()
         scheduler.start(Stepper(agent, world, Store(engine), scheduler.checkpoint, cache_mib << 20))
 
     try:

@@ -1,19 +1,21 @@
 """The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear, pad
 from transformers import AutoTokenizer, DynamicCache
 
+from evolvenav_model.attention import Plan, Window, windows_of
 from evolvenav_model.backbone import load_backbone, loading
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.context import Batch
 from evolvenav_model.heads import CandidateHead, SlotHead
 from evolvenav_model.image_views import ImageViews
-from evolvenav_model.linear import linear, quicken
+from evolvenav_model.linear import pack, quicken, rounded_up
 from evolvenav_model.prompt import Prompt
 from evolvenav_model.scene import SceneEncoder, SceneInputs
 from evolvenav_model.segments import NO_WORD
@@ -29,7 +31,7 @@ class Inputs(NamedTuple):
 
     words: np.ndarray
     positions: np.ndarray
-    mask: np.ndarray
+    windows: list[Window]
     scene_places: np.ndarray
     scenes: SceneInputs | None
 
@@ -70,6 +72,11 @@ class Agent(nn.Module):
     def embedding_layers(self) -> tuple[Any, Any]:
         return self.llm.get_input_embeddings(), self.llm.get_output_embeddings()
 
+    def frozen(self) -> Self:
+        """Quicker on a CPU, and no longer fit to be trained or saved."""
+        pack(self.llm if self.vocabulary is None else self.llm.base_model)
+        return self
+
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         """Every walk begins here, so that candidates are built alike in training, evaluation and serving."""
         return Walk(building, instruction, start, heading_rad, max_steps, self.config.far_candidates)
@@ -79,27 +86,33 @@ class Agent(nn.Module):
 
     def gather(self, batch: Batch) -> Inputs:
         scenes = self.scene.gather(list(batch.scenes.values())) if batch.scenes else None
-        return Inputs(batch.words, batch.positions, batch.mask, np.fromiter(batch.scenes, int), scenes)
+        words, positions, scene_places = (
+            np.fromiter(each, int) for each in (batch.words, batch.positions, batch.scenes)
+        )
+        return Inputs(words, positions, windows_of(batch.sights, self.device), scene_places, scenes)
 
     def embed(self, inputs: Inputs) -> Tensor:
-        """[rows, width, model width]"""
+        """[tokens, model width]"""
         words = self.tensor(inputs.words)
         vectors = self.llm.get_input_embeddings()(words.clamp(min=0)) * (words != NO_WORD)[..., None]
         if inputs.scenes is None:
             return vectors
         scenes = self.scene(inputs.scenes).to(vectors.dtype)
-        return vectors.flatten(0, 1).index_add(0, self.tensor(inputs.scene_places), scenes).view_as(vectors)
+        return vectors.index_add(0, self.tensor(inputs.scene_places), scenes)
 
     def forward(self, inputs: Inputs, cache: DynamicCache | None) -> Tensor:
-        """The final states, [rows · width, model width]. No vocabulary logits are computed here."""
-        vectors = self.embed(inputs)
+        """The final states, [tokens, model width]. No vocabulary logits are computed here."""
+        shape, tokens = self.llm.config, len(inputs.words)
+        filler = rounded_up(tokens) - tokens if self.device.type == "cpu" else 0
+        vectors = pad(self.embed(inputs), (0, 0, 0, filler))
+        group = shape.num_attention_heads // getattr(shape, "num_key_value_heads", shape.num_attention_heads)
         return self.llm.base_model(
-            inputs_embeds=vectors,
-            position_ids=self.tensor(inputs.positions),
-            attention_mask=torch.where(self.tensor(inputs.mask[:, None]), 0.0, -torch.inf).to(vectors.dtype),
+            inputs_embeds=vectors[None],
+            position_ids=pad(self.tensor(inputs.positions), (0, filler))[None],
+            plan=Plan(inputs.windows, vectors, group),
             cache=cache,
             use_cache=cache is not None,
-        ).last_hidden_state.flatten(0, 1)
+        ).last_hidden_state[0, :tokens]
 
     def read(self, batch: Batch, cache: DynamicCache | None) -> Tensor:
         return self(self.gather(batch), cache)
@@ -109,9 +122,10 @@ class Agent(nn.Module):
 
     def word_logits(self, states: Tensor, free: bool = False) -> Tensor:
         """Over the reasoning's vocabulary or, for `free` text, over all tokens."""
-        weight = self.llm.get_output_embeddings().weight
-        weight = weight if free or self.vocabulary is None else weight[self.vocabulary]
-        return linear(states, weight).float()
+        layer = self.llm.get_output_embeddings()
+        if free or self.vocabulary is None:
+            return layer(states).float()
+        return linear(states, layer.weight.index_select(0, self.vocabulary)).float()
 
     def can_write(self, words: Sequence[int]) -> bool:
         return self.vocabulary is None or set(words) <= set(self.vocabulary.tolist())
@@ -122,4 +136,4 @@ class Agent(nn.Module):
 
     def word_losses(self, states: Tensor, words: Tensor, free: bool = False) -> Tensor:
         targets = words if free or self.vocabulary is None else torch.searchsorted(self.vocabulary, words)
-        return nn.functional.cross_entropy(self.word_logits(states, free), targets, reduction="none")
+        return cross_entropy(self.word_logits(states, free), targets, reduction="none")

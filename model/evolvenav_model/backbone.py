@@ -8,6 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils import logging
 
+from evolvenav_model.attention import ATTENTION
 from evolvenav_model.config import AgentConfig
 from evolvenav_world.errors import UserError
 
@@ -36,8 +37,7 @@ def loading(name: str) -> Iterator[None]:
 def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
     """On the default device. Without `pretrained`, its weights are random."""
     changes = {"num_hidden_layers": config.layers, "attention_dropout": config.attention_dropout}
-    attention = "sdpa" if torch.cuda.is_available() else "eager"  # a CPU's fused kernel is slower on short rows
-    options: dict[str, Any] = {"dtype": getattr(torch, config.dtype), "attn_implementation": attention}
+    options: dict[str, Any] = {"dtype": getattr(torch, config.dtype), "attn_implementation": ATTENTION}
     with loading(config.backbone):
         shape = AutoConfig.from_pretrained(config.backbone, **{key: value for key, value in changes.items() if value})
         if pretrained:

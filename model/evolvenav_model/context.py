@@ -1,32 +1,41 @@
-"""Lays segments out in rows, and runs the LLM over those that it has not read yet."""
+"""Lays rows of segments end to end, and runs the LLM over those that it has not read yet."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 from transformers import DynamicCache
 
-from evolvenav_model.segments import NO_WORD, Scene, Segment
+from evolvenav_model.attention import Sight
+from evolvenav_model.segments import Scene, Segment
 
 
 @dataclass
 class Batch:
-    words: np.ndarray  # [rows, width]
-    positions: np.ndarray  # [rows, width]
-    mask: np.ndarray  # [rows, width, cached + width]: true where a token sees a column
-    scenes: dict[int, Scene]  # by row · width + column
-    starts: dict[Segment, int]  # likewise
+    """The tokens of one pass."""
+
+    words: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    scenes: dict[int, Scene] = field(default_factory=dict)  # by place
+    starts: dict[Segment, int] = field(default_factory=dict)
+    sights: list[Sight] = field(default_factory=list)
+
+    def append(self, segment: Segment) -> None:
+        self.starts[segment] = start = len(self.words)
+        self.scenes |= {start + offset: scene for offset, scene in segment.scenes.items()}
+        self.words += segment.words
+        self.positions += [segment.first_position + (0 if segment.unordered else n) for n in range(len(segment))]
 
 
 @dataclass
 class Reading:
     """The final states of the segments that one pass read."""
 
-    hidden: Tensor  # [rows · width, model width]
+    hidden: Tensor  # [tokens, model width]
     starts: dict[Segment, int]
 
     def states(self, tokens: Iterable[tuple[Segment, int]]) -> Tensor:
@@ -34,13 +43,30 @@ class Reading:
         return self.hidden[[self.starts[segment] + offset for segment, offset in tokens]]
 
 
-class Row(NamedTuple):
-    """For each segment read so far, the columns that its children see. The last of them is its own last."""
+@dataclass
+class Row:
+    """One tree of segments. Its columns are the tokens that it has read."""
 
-    seen_by: dict[Segment, np.ndarray]
+    places: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # of each column, in the cache
+    seen_by: dict[Segment, np.ndarray] = field(default_factory=dict)  # the columns that its children see, to its end
 
-    def unread(self, leaves: Iterable[Segment]) -> list[Segment]:
-        """The leaves and their ancestors that this row lacks, parents first."""
+    def read(self, leaves: Iterable[Segment], batch: Batch, cached: int) -> None:
+        """Adds to the batch what this row lacks of the leaves, and of their ancestors."""
+        if not (unread := self._unread(leaves)):
+            return
+        first, known, count = len(batch.words), len(self.places), sum(map(len, unread))
+        self.places = np.concatenate([self.places, cached + np.arange(first, first + count)])
+        batch.sights.append(sight := Sight(first, self.places, np.zeros((count, known + count), bool)))
+        for segment, end in zip(unread, accumulate(map(len, unread)), strict=True):
+            batch.append(segment)
+            mask = sight.mask[end - len(segment) : end, : known + end]
+            if segment.parent:
+                mask[:, : len(self.seen_by[segment.parent])] = self.seen_by[segment.parent]
+            mask[:, -len(segment) :] = segment.mutual or len(segment) == 1 or np.tri(len(segment), dtype=bool)
+            self.seen_by[segment] = mask[-1].copy()
+
+    def _unread(self, leaves: Iterable[Segment]) -> list[Segment]:
+        """Parents first."""
         found: dict[Segment, None] = {}
         for leaf in leaves:
             chain: list[Segment] = []
@@ -51,46 +77,26 @@ class Row(NamedTuple):
             found |= dict.fromkeys(reversed(chain))
         return list(found)
 
-    def place(self, batch: Batch, row: int, span: slice, segment: Segment, cached: int) -> None:
-        batch.words[row, span] = segment.words
-        batch.positions[row, span] = segment.first_position + (0 if segment.unordered else np.arange(len(segment)))
-        mask, end = batch.mask[row, span], cached + span.stop
-        if segment.parent:
-            mask[:, : len(self.seen_by[segment.parent])] = self.seen_by[segment.parent]
-        mask[:, end - len(segment) : end] = segment.mutual or len(segment) == 1 or np.tri(len(segment), dtype=bool)
-        self.seen_by[segment] = mask[-1, :end].copy()
 
-
-def lay_out(rows: Sequence[Row], leaves: Sequence[Iterable[Segment]], cached: int = 0) -> Batch:
-    """What each row lacks of the leaves that are given for it, and of their ancestors."""
-    unread = [row.unread(segments) for row, segments in zip(rows, leaves, strict=True)]
-    width = max(sum(map(len, segments)) for segments in unread)
-    shape = (len(rows), width)
-    own_column = np.eye(width, cached + width, cached, dtype=bool)  # so that padding sees something
-    batch = Batch(np.full(shape, NO_WORD), np.zeros(shape, int), np.tile(own_column, (len(rows), 1, 1)), {}, {})
-    for number, segments in enumerate(unread):
-        column = 0
-        for segment in segments:
-            batch.starts[segment] = start = number * width + column
-            batch.scenes |= {start + offset: scene for offset, scene in segment.scenes.items()}
-            rows[number].place(batch, number, slice(column, column + len(segment)), segment, cached)
-            column += len(segment)
+def lay_out(leaves: Sequence[Iterable[Segment]], rows: Sequence[Row] = (), cached: int = 0) -> Batch:
+    """`leaves` has those of each row. Without `rows`, nothing has been read before."""
+    batch = Batch()
+    for row, segments in zip(rows or [Row() for _ in leaves], leaves, strict=True):
+        row.read(segments, batch, cached)
     return batch
 
 
 class Context:
-    """Rows of segments over one KV cache."""
+    """Rows of segments over one KV cache, which holds their tokens in the order of reading."""
 
     def __init__(self, llm: Callable[[Batch, DynamicCache], Tensor], rows: int):
         self._llm = llm
-        self._rows = [Row({}) for _ in range(rows)]
+        self._rows = [Row() for _ in range(rows)]
         self._cache: Any = DynamicCache()
-        self._length = 0
 
     def read(self, leaves: Sequence[Iterable[Segment]]) -> Reading:
         """One forward pass, after which each row holds the leaves given for it, and their ancestors."""
-        batch = lay_out(self._rows, leaves, self._length)
-        self._length += batch.words.shape[1]
+        batch = lay_out(leaves, self._rows, self._length)
         return Reading(self._llm(batch, self._cache), batch.starts)
 
     def shorten(self, row: int, segment: Segment, length: int) -> Segment:
@@ -99,41 +105,42 @@ class Context:
         seen_by[start] = seen_by[segment][: len(seen_by[segment]) - len(segment) + length]
         return start
 
-    def keep(self, trunks: dict[int, Segment]) -> None:
-        """Drops every row but those named, and the columns past the ends of their trunks."""
-        if len(trunks) < len(self._rows):
-            self._cache.batch_select_indices(list(trunks))
-        self._rows = [Row({trunk: self._rows[row].seen_by[trunk]}) for row, trunk in trunks.items()]
-        length = max(len(seen) for row in self._rows for seen in row.seen_by.values())
-        self._cache.crop(length - self._length)
-        self._length = length
-
-    def alone(self, row: int, trunk: Segment) -> "Context":
-        """A copy of one row, with only the columns of its trunk."""
-        columns = torch.from_numpy(np.flatnonzero(self._rows[row].seen_by[trunk]))
-        layers = [tuple(part[row : row + 1, :, columns] for part in parts) for parts in self._layers()]
-        return self._with([Row({trunk: np.ones(len(columns), bool)})], layers, len(columns))
+    def only(self, trunks: dict[int, Segment]) -> "Context":
+        """A copy of the rows named, each with nothing but its trunk."""
+        kept = [self._rows[row].places[self._rows[row].seen_by[trunk].nonzero()] for row, trunk in trunks.items()]
+        rows = [
+            Row(np.arange(end - len(places), end), {trunk: np.ones(len(places), bool)})
+            for trunk, places, end in zip(trunks.values(), kept, accumulate(map(len, kept)), strict=True)
+        ]
+        index = torch.from_numpy(np.concatenate(kept)).to(self._parts[0].device)
+        return self._with(rows, [part[0].index_select(1, index)[None] for part in self._parts])
 
     @staticmethod
     def joined(contexts: Sequence["Context"]) -> "Context":
-        """The rows of them all. Those that have read nothing yet get zeros, which no token sees."""
-        longest = max(contexts, key=lambda context: context._length)
-        padded = [
-            [[pad(part, (0, 0, 0, longest._length - context._length)) for part in parts] for parts in context._layers()]
-            or [[part.new_zeros(len(context._rows), *part.shape[1:]) for part in parts] for parts in longest._layers()]
-            for context in contexts
+        """The rows of them all."""
+        starts = accumulate((context._length for context in contexts), initial=0)
+        rows = [
+            Row(row.places + start, row.seen_by)
+            for context, start in zip(contexts, starts, strict=False)
+            for row in context._rows
         ]
-        layers = [tuple(map(torch.cat, zip(*layer, strict=True))) for layer in zip(*padded, strict=True)]
-        return longest._with([row for context in contexts for row in context._rows], layers, longest._length)
+        alike = zip(*(context._parts for context in contexts if context._length), strict=True)
+        return contexts[0]._with(rows, [torch.cat(parts, 2) for parts in alike])
 
     @property
     def cached_bytes(self) -> int:
-        return sum(part.untyped_storage().nbytes() for parts in self._layers() for part in parts)
+        return sum(part.nbytes for part in self._parts)
 
-    def _layers(self) -> list[tuple[Tensor, Tensor]]:
-        return [(layer.keys, layer.values) for layer in self._cache.layers]
+    @property
+    def _length(self) -> int:
+        return self._cache.get_seq_length()
 
-    def _with(self, rows: list[Row], layers: Sequence[tuple[Tensor, ...]], length: int) -> "Context":
+    @property
+    def _parts(self) -> list[Tensor]:
+        """Keys and values in turn, each [1, heads, tokens, width]."""
+        return [part for layer in self._cache.layers for part in (layer.keys, layer.values)]
+
+    def _with(self, rows: list[Row], parts: Sequence[Tensor]) -> "Context":
         context = Context(self._llm, 0)
-        context._rows, context._cache, context._length = rows, DynamicCache(layers or None), length
+        context._rows, context._cache = rows, DynamicCache(list(zip(parts[::2], parts[1::2], strict=True)) or None)
         return context

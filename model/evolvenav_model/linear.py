@@ -11,19 +11,38 @@ HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu
 
 # oneDNN and PyTorch each keep a kernel for every shape that they meet. At their default of 1,024, that takes 700 MB.
 for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(capacity, "128")
+    os.environ.setdefault(capacity, "256")
 
 
-def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    plain = torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or weight.dtype != torch.float32
-    if plain or not (HAS_ONEDNN and inputs.is_cpu and inputs.numel()):
-        return nn.functional.linear(inputs, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+def rounded_up(tokens: int) -> int:
+    """To one of few sizes. Building the kernels for a new size takes longer than a short pass does."""
+    return tokens + -tokens % (1 << max(2, tokens.bit_length() - 4))
+
+
+def _suits(weight: Tensor) -> bool:
+    return HAS_ONEDNN and weight.is_cpu and weight.dtype == torch.float32
+
+
+def _on_onednn(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
 
 
 class QuickLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
+        if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or not (_suits(self.weight) and input.numel()):
+            return super().forward(input)
+        return _on_onednn(input, self.weight, self.bias)
+
+
+class PackedLinear(nn.Module):
+    """Its weight is held in oneDNN's own order, which saves copying it at each call, and can no longer be trained."""
+
+    def __init__(self, layer: nn.Linear):
+        super().__init__()
+        self._operands = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach()), layer.bias
+
+    def forward(self, input: Tensor) -> Tensor:
+        return _on_onednn(input, *self._operands)
 
 
 def quicken(model: M) -> M:
@@ -31,3 +50,10 @@ def quicken(model: M) -> M:
         if type(module) is nn.Linear:
             module.__class__ = QuickLinear
     return model
+
+
+def pack(model: nn.Module) -> None:
+    for name in [
+        name for name, layer in model.named_modules() if isinstance(layer, nn.Linear) and _suits(layer.weight)
+    ]:
+        model.set_submodule(name, PackedLinear(model.get_submodule(name)))  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from evolvenav_model.agent import Agent, Inputs
-from evolvenav_model.context import Row, lay_out
+from evolvenav_model.context import lay_out
 from evolvenav_model.segments import Segment
 from evolvenav_training.lessons import Lesson, Subject
 from evolvenav_training.rollouts import Rollout
@@ -29,19 +29,6 @@ class Exercise(NamedTuple):
     counts: dict[str, float]
 
 
-def pack(episodes: Sequence[list[Segment]]) -> list[list[Segment]]:
-    """Deals episodes into rows about as long as the longest of them, so that little is padding."""
-    sized = sorted(((sum(map(len, Row({}).unread(leaves))), leaves) for leaves in episodes), key=lambda pair: -pair[0])
-    count = sum(size for size, _ in sized) // sized[0][0]
-    rows: list[list[Segment]] = [[] for _ in range(count)]
-    lengths = [0] * count
-    for size, leaves in sized:
-        shortest = lengths.index(min(lengths))
-        rows[shortest] += leaves
-        lengths[shortest] += size
-    return rows
-
-
 def assemble(
     agent: Agent, rollouts: Sequence[Rollout], lessons: Sequence[Lesson], heaviest_steps: int | None = None
 ) -> Exercise:
@@ -51,8 +38,7 @@ def assemble(
     decisions = [segment for segments in leaves.values() for segment in segments]
     for lesson in lessons:
         leaves[lesson.rollout].append(lesson.segment)
-    rows = pack(list(leaves.values()))
-    batch = lay_out([Row({}) for _ in rows], rows)
+    batch = lay_out(list(leaves.values()))
     places = agent.head.places(batch.starts, decisions)
     remaining = np.full(places.shape, -1.0, np.float32)
     for row, (rollout, number) in zip(remaining, steps, strict=True):
@@ -75,7 +61,7 @@ def assemble(
             "reasoned_steps": len(by_subject["reasoning"]),
             "self_enriched_steps": sum(lesson.self_enriched for lesson in lessons),
             "reflected_steps": len(by_subject["reflection"]),
-            "tokens": batch.words.size,
+            "tokens": len(batch.words),
         },
     )
 

@@ -67,7 +67,7 @@ def dagger(agent: Agent, assignments: Sequence[Assignment], rngs: Sequence[Rando
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
         return target if target.is_stop else rng.choices(walk.candidates[1:], weights)[0]
 
-    for walks in of_like_size(owners, lambda walk: len(walk.instruction), GROUP_CHARACTERS):
+    for walks in of_like_size(owners, lambda walk: (len(walk.instruction),), GROUP_CHARACTERS):
         pilot = Pilot(agent, walks)
         while not pilot.done:
             pilot.step(sample)

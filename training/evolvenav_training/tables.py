@@ -59,7 +59,7 @@ def _scores(world: World, run: Run) -> np.ndarray:
         from evolvenav_training.evaluation import run_episodes
 
         tasks = [(world.building(e.building), e) for e in world.episodes(run.dataset, SPLIT).values() if e.scored]
-        agent = load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint"))
+        agent = load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint")).frozen()
         walked = zip(tasks, run_episodes(agent, tasks, MAX_STEPS[run.dataset]), strict=True)
         write_text(results, format_results(world, run.dataset, SPLIT, {e.id: path for (_, e), path in walked}))
     rows = episode_scores(world, run.dataset, SPLIT, read_results(results))

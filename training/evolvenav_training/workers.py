@@ -18,6 +18,7 @@ from torch import Tensor
 from torch.multiprocessing import get_context
 
 from evolvenav_model.agent import Agent
+from evolvenav_model.attention import Window
 from evolvenav_model.words import Lexicon
 from evolvenav_training.exercises import Exercise
 from evolvenav_training.recipe import Recipe
@@ -51,11 +52,12 @@ def _prepare(slots: list[Slot]) -> list[Exercise]:
         weight.copy_(values.view_as(weight))
     exercises = _teacher.prepare(slots)
     torch.cuda.empty_cache()  # the workers share one GPU
-    return [_with_mask(exercise, np.packbits(exercise.inputs.mask, -1)) for exercise in exercises]
+    return [_with_masks(exercise, lambda window: np.packbits(window.mask, -1)) for exercise in exercises]
 
 
-def _with_mask(exercise: Exercise, mask: np.ndarray) -> Exercise:
-    return exercise._replace(inputs=exercise.inputs._replace(mask=mask))
+def _with_masks(exercise: Exercise, mask_of: Callable[[Window], np.ndarray]) -> Exercise:
+    windows = [window._replace(mask=mask_of(window)) for window in exercise.inputs.windows]
+    return exercise._replace(inputs=exercise.inputs._replace(windows=windows))
 
 
 class Workers:
@@ -80,7 +82,7 @@ class Workers:
             self._give_out(range(job + count, job + count + 1), iteration)
             self._ready = {each: prepared[n * size : (n + 1) * size] for n, each in enumerate(self._iterations(job))}
         return [
-            _with_mask(each, np.unpackbits(each.inputs.mask, -1, each.inputs.words.shape[1]).view(bool))
+            _with_masks(each, lambda window: np.unpackbits(window.mask, -1, window.keys.shape[1]).view(bool))
             for each in self._ready[iteration]
         ]
 
