@@ -13,6 +13,7 @@ from evolvenav_backend.tables import Run, Step
 from evolvenav_world.errors import NotFoundError
 
 Addition = tuple[Run, Sequence[StepAnswer]]  # a run as it was read or begun, and the steps that follow
+_RUNS = select(Run).where(col(Run.id).in_(bindparam("ids", expanding=True)))
 _SUMMARISE = update(Run).where(col(Run.id) == bindparam("run_id"))
 
 
@@ -21,8 +22,10 @@ class Store:
         self._engine = engine
 
     def runs(self, ids: Collection[str]) -> dict[str, Run]:
-        with Session(self._engine) as session:
-            return {run.id: run for run in session.exec(select(Run).where(col(Run.id).in_(ids)))} if ids else {}
+        if not ids:
+            return {}
+        with self._engine.connect() as connection:
+            return {row["id"]: Run(**row) for row in connection.execute(_RUNS, {"ids": list(ids)}).mappings()}
 
     def run(self, id: str) -> Run:
         return require_run(self.runs([id]), id)

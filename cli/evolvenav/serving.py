@@ -1,11 +1,13 @@
 """`evolvenav serve` and `evolvenav ui`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from evolvenav.options import Checkpoint
+from evolvenav.tuning import yield_idle_cores
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
 
@@ -48,6 +50,7 @@ def serve(
     from evolvenav_backend.store import Store
     from evolvenav_backend.tours import GrowingWorld
 
+    yield_idle_cores()
     world, listener = GrowingWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
     engine, scheduler = open_database(database), Scheduler(checkpoint.resolve().name if checkpoint else "lite")
     app = create_app(world, engine, scheduler)
@@ -62,6 +65,8 @@ def serve(
             from evolvenav_model.checkpoint import load_checkpoint
 
             agent = load_checkpoint(checkpoint).frozen()
+        gc.collect()
+        gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
         scheduler.start(Stepper(agent, world, Store(engine), scheduler.checkpoint, cache_mib << 20))
 
     try:

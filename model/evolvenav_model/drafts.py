@@ -1,12 +1,17 @@
 """Guesses at the rest of a step's reasoning. A guess only saves time: the LLM checks every token of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from evolvenav_model.agent import Agent
 from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
 from evolvenav_world.errors import NotFoundError
+from evolvenav_world.geometry import DIRECTIONS
+from evolvenav_world.landmarks import ROOMS, THINGS
 from evolvenav_world.walk import Candidate
+
+STOPS = (STOP_SENTENCE, GIVE_UP_SENTENCE)
+NAMES = sorted(ROOMS + THINGS, key=len)
 
 
 class Drafter:
@@ -18,18 +23,26 @@ class Drafter:
 
     def rest(self, written: list[int]) -> list[int]:
         """What would complete the template, or nothing once the text has left it."""
-        for sentence in self._sentences(self._text.decode(written)):
-            words = list(self._text.encode(sentence))
-            if words[: len(written)] == written:
+        text = self._text.decode(written)
+        for sentence in self._sentences(text):
+            if sentence.startswith(text) and (words := list(self._text.encode(sentence)))[: len(written)] == written:
                 return words[len(written) :]
         return []
 
-    def _sentences(self, text: str) -> list[str]:
+    def _sentences(self, text: str) -> Iterator[str]:
+        """The likeliest first. Without a cue, an agent may well describe another choice than the one that it made."""
         if self._direction is None:
-            return [STOP_SENTENCE, GIVE_UP_SENTENCE]
+            yield from STOPS
+        for landmarks in (self._landmarks(text), None):
+            for direction in (self._direction or "front", *DIRECTIONS, None):
+                yield move_sentence(landmarks, direction)
+        yield from STOPS
+
+    def _landmarks(self, text: str) -> list[str]:
         listed, closed, _ = text.partition("[")[2].partition("]")
         *said, begun = (name.lstrip() for name in listed.split(","))
+        if closed:
+            return [*said, begun]
         unsaid = [name for name in self._seen if name not in said]
-        said.append(begun if closed else next((name for name in unsaid if name.startswith(begun)), begun))
-        more = [] if closed else [name for name in unsaid if name != said[-1]][: max(self._count - len(said), 0)]
-        return [move_sentence([*filter(None, said), *more], self._direction)]
+        said.append(next((name for name in (*unsaid, *NAMES) if name.startswith(begun)), begun))
+        return [*said, *[name for name in unsaid if name != said[-1]][: max(self._count - len(said), 0)]]
