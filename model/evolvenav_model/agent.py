@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, pad
-from transformers import AutoTokenizer, DynamicCache
+from transformers import AutoTokenizer
 
 from evolvenav_model.attention import Plan, Window, windows_of
 from evolvenav_model.backbone import load_backbone, loading
+from evolvenav_model.cache import Cache
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.context import Batch
 from evolvenav_model.heads import CandidateHead, SlotHead
@@ -100,21 +101,19 @@ class Agent(nn.Module):
         scenes = self.scene(inputs.scenes).to(vectors.dtype)
         return vectors.index_add(0, self.tensor(inputs.scene_places), scenes)
 
-    def forward(self, inputs: Inputs, cache: DynamicCache | None) -> Tensor:
+    def forward(self, inputs: Inputs, cache: Cache | None) -> Tensor:
         """The final states, [tokens, model width]. No vocabulary logits are computed here."""
-        shape, tokens = self.llm.config, len(inputs.words)
+        tokens = len(inputs.words)
         filler = rounded_up(tokens) - tokens if self.device.type == "cpu" else 0
         vectors = pad(self.embed(inputs), (0, 0, 0, filler))
-        group = shape.num_attention_heads // getattr(shape, "num_key_value_heads", shape.num_attention_heads)
         return self.llm.base_model(
             inputs_embeds=vectors[None],
             position_ids=pad(self.tensor(inputs.positions), (0, filler))[None],
-            plan=Plan(inputs.windows, vectors, group),
-            cache=cache,
-            use_cache=cache is not None,
+            plan=Plan(inputs.windows, vectors, self.llm.config, cache),
+            use_cache=False,
         ).last_hidden_state[0, :tokens]
 
-    def read(self, batch: Batch, cache: DynamicCache | None) -> Tensor:
+    def read(self, batch: Batch, cache: Cache | None) -> Tensor:
         return self(self.gather(batch), cache)
 
     def tensor(self, array: np.ndarray) -> Tensor:

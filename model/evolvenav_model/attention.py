@@ -1,17 +1,17 @@
 """Attention within each row of a pass, whose tokens lie end to end. Only here is anything padded."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import dropout as drop
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from evolvenav_model.batching import of_like_size
+from evolvenav_model.cache import Cache
 
 ATTENTION = "evolvenav_rows"
 CPU_CELLS, GPU_CELLS = 2**14, 2**22  # in the mask of a window: a CPU pays for padding, and a GPU for each call
@@ -51,34 +51,32 @@ def _window(sights: Sequence[Sight]) -> Window:
 
 
 class Plan:
-    """A pass's windows on the device, for all of its layers.
+    """A pass's windows on the device, for all of its layers. `vectors` are its tokens, with any filler at their end.
 
     The query heads that share a key head are treated as further tokens, so no key is copied for each of them.
     """
 
-    def __init__(self, windows: Sequence[Window], like: Tensor, group: int):
-        self.queries, self.keys, self.masks = list[Tensor](), list[Tensor](), list[Tensor]()
-        heads = np.arange(group)[:, None] * len(like)
-        places = np.zeros(group * len(like), int)
-        for window, start in zip(
-            windows, accumulate((group * w.queries.size for w in windows), initial=0), strict=False
-        ):
-            queries = (window.queries.clip(0)[:, None] + heads).ravel()
+    def __init__(self, windows: Sequence[Window], vectors: Tensor, shape: Any, cache: Cache | None):
+        self.cache, self.layers = cache, shape.num_hidden_layers
+        self.windows: list[tuple[Tensor, Tensor, Tensor]] = []
+        group = shape.num_attention_heads // getattr(shape, "num_key_value_heads", shape.num_attention_heads)
+        places, padded = np.zeros(group * len(vectors), int), 0
+        for window in windows:
+            queries = (window.queries.clip(0)[:, None] + np.arange(group)[:, None] * len(vectors)).ravel()
             real = np.flatnonzero((window.queries >= 0).repeat(group, 0))
-            places[queries[real]] = start + real
-            indices, keys, mask = (_beside(like, array) for array in (queries, window.keys, window.mask))
-            self.queries.append(indices)
-            self.keys.append(keys)
-            self.masks.append(torch.where(mask, 0.0, -torch.inf).to(like.dtype).repeat(1, 1, group, 1))
-        self.places = _beside(like, places)
+            places[queries[real]] = padded + real
+            padded += len(queries)
+            mask = torch.where(_beside(vectors, window.mask), 0.0, -torch.inf).to(vectors.dtype).repeat(1, 1, group, 1)
+            self.windows.append((_beside(vectors, queries), _beside(vectors, window.keys), mask))
+        self.places = _beside(vectors, places)  # of each query, among the windows' padded results
 
 
-def _beside(like: Tensor, array: np.ndarray) -> Tensor:
-    return torch.from_numpy(array).to(like.device, non_blocking=True)
+def _beside(other: Tensor, array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array).to(other.device, non_blocking=True)
 
 
 def attend(
-    module: nn.Module,
+    module: Any,
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -91,13 +89,15 @@ def attend(
 ) -> tuple[Tensor, None]:
     """As `transformers` calls it: from [1, heads, tokens, width] to [1, tokens, heads, width]."""
     _, heads, tokens, width = query.shape
-    query, results = query.reshape(key.shape[1], -1, width), []
-    for queries, keys, mask in zip(plan.queries, plan.keys, plan.masks, strict=True):
+    query, entries = query.reshape(key.shape[1], -1, width), torch.cat([key[0].to(value.dtype), value[0]])
+    if plan.cache:
+        entries = plan.cache.extend(module.layer_idx, plan.layers, entries)
+    results = []
+    for queries, keys, mask in plan.windows:
         own = query.index_select(1, queries).unflatten(1, (len(keys), -1))
-        seen = (part[0].index_select(1, keys.flatten()).unflatten(1, keys.shape) for part in (key, value))
-        results.append(_attention(own, *seen, mask, dropout, scaling or width**-0.5).flatten(1, 2))
-    result = torch.cat(results, 1).index_select(1, plan.places)
-    return result.reshape(1, heads, tokens, -1).transpose(1, 2), None
+        key, value = entries.index_select(1, keys.flatten()).unflatten(1, keys.shape).chunk(2)
+        results.append(_attention(own, key, value, mask, dropout, scaling or width**-0.5).flatten(1, 2))
+    return torch.cat(results, 1).index_select(1, plan.places).view(1, heads, tokens, width).transpose(1, 2), None
 
 
 def _attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: float, scale: float) -> Tensor:

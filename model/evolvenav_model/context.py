@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
-from transformers import DynamicCache
 
 from evolvenav_model.attention import Sight
+from evolvenav_model.cache import Cache
 from evolvenav_model.segments import Scene, Segment
 
 
@@ -89,14 +87,14 @@ def lay_out(leaves: Sequence[Iterable[Segment]], rows: Sequence[Row] = (), cache
 class Context:
     """Rows of segments over one KV cache, which holds their tokens in the order of reading."""
 
-    def __init__(self, llm: Callable[[Batch, DynamicCache], Tensor], rows: int):
+    def __init__(self, llm: Callable[[Batch, Cache], Tensor], rows: int):
         self._llm = llm
         self._rows = [Row() for _ in range(rows)]
-        self._cache: Any = DynamicCache()
+        self._cache = Cache()
 
     def read(self, leaves: Sequence[Iterable[Segment]]) -> Reading:
         """One forward pass, after which each row holds the leaves given for it, and their ancestors."""
-        batch = lay_out(leaves, self._rows, self._length)
+        batch = lay_out(leaves, self._rows, self._cache.length)
         return Reading(self._llm(batch, self._cache), batch.starts)
 
     def shorten(self, row: int, segment: Segment, length: int) -> Segment:
@@ -112,35 +110,21 @@ class Context:
             Row(np.arange(end - len(places), end), {trunk: np.ones(len(places), bool)})
             for trunk, places, end in zip(trunks.values(), kept, accumulate(map(len, kept)), strict=True)
         ]
-        index = torch.from_numpy(np.concatenate(kept)).to(self._parts[0].device)
-        return self._with(rows, [part[0].index_select(1, index)[None] for part in self._parts])
+        return self._with(rows, self._cache.only(np.concatenate(kept)))
 
     @staticmethod
     def joined(contexts: Sequence["Context"]) -> "Context":
         """The rows of them all."""
-        starts = accumulate((context._length for context in contexts), initial=0)
-        rows = [
-            Row(row.places + start, row.seen_by)
-            for context, start in zip(contexts, starts, strict=False)
-            for row in context._rows
-        ]
-        alike = zip(*(context._parts for context in contexts if context._length), strict=True)
-        return contexts[0]._with(rows, [torch.cat(parts, 2) for parts in alike])
+        caches = [context._cache for context in contexts]
+        starts = zip(contexts, accumulate((cache.length for cache in caches), initial=0), strict=False)
+        rows = [Row(row.places + start, row.seen_by) for context, start in starts for row in context._rows]
+        return contexts[0]._with(rows, Cache.joined(caches))
 
     @property
     def cached_bytes(self) -> int:
-        return sum(part.nbytes for part in self._parts)
+        return self._cache.nbytes
 
-    @property
-    def _length(self) -> int:
-        return self._cache.get_seq_length()
-
-    @property
-    def _parts(self) -> list[Tensor]:
-        """Keys and values in turn, each [1, heads, tokens, width]."""
-        return [part for layer in self._cache.layers for part in (layer.keys, layer.values)]
-
-    def _with(self, rows: list[Row], parts: Sequence[Tensor]) -> "Context":
+    def _with(self, rows: list[Row], cache: Cache) -> "Context":
         context = Context(self._llm, 0)
-        context._rows, context._cache = rows, DynamicCache(list(zip(parts[::2], parts[1::2], strict=True)) or None)
+        context._rows, context._cache = rows, cache
         return context
