@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from evolvenav_benchmarks import subjects
 from evolvenav_model.agent import Agent
 from evolvenav_model.config import AgentConfig
+from evolvenav_model.drafts import Drafter
 from evolvenav_model.pilot import Pilot, most_likely
 from evolvenav_model.segments import NO_WORD, Role
 from evolvenav_model.template import GIVE_UP_SENTENCE
@@ -57,7 +58,7 @@ def plain_states(agent, leaf):
         first = positions[-1] + 1 if positions else 0
         spans.append(slice(len(vectors), len(vectors) + len(segment)))
         for offset, word in enumerate(segment.words):
-            vector = 0 if word == NO_WORD else agent.llm.get_input_embeddings().weight[word]
+            vector = 0 if word == NO_WORD else agent.llm.get_input_embeddings()(torch.tensor(word).to(agent.device))
             scene = segment.scenes.get(offset)
             vectors.append(vector + agent.scene(agent.scene.gather([scene]))[0] if scene else vector)
             positions.append(first if segment.unordered else first + offset)
@@ -122,6 +123,23 @@ def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkey
     plain_texts, plain = texts_and_passes()
     assert texts == misled_texts == plain_texts
     assert drafted < misled < plain / 2
+
+
+@pytest.mark.parametrize("choice", [0, 1])
+@pytest.mark.parametrize(
+    ("sentence", "begun"),
+    [
+        (GIVE_UP_SENTENCE, "I should stop here, since I"),
+        (
+            "I should go to an observation with [piano, rug] below me.",
+            "I should go to an observation with [piano, rug] below",
+        ),
+        ("I should go to an observation to the right of me.", "I should go to an observation to the right"),
+    ],
+)
+def test_a_draft_follows_a_text_that_describes_another_choice(shipped, tasks, choice, sentence, begun):
+    candidates, written = begin(shipped, tasks[0], 15).candidates, list(shipped.text.encode(begun))
+    assert shipped.text.decode([*written, *Drafter(shipped, candidates[choice], candidates).rest(written)]) == sentence
 
 
 def test_joined_pilots_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):

@@ -92,6 +92,15 @@ def test_waiting_steps_are_taken_together_and_each_goes_as_it_would_alone(pool, 
     assert story(finish(client, together[3])) == story(finish(client, alone[3]))
 
 
+def test_clients_that_come_straight_back_share_the_next_batch(pool, gated, monkeypatch):
+    gate, client = gated()
+    futures = held(gate, client, pool, FIRST, FIRST, FIRST)
+    monkeypatch.setattr("evolvenav_backend.scheduler.RETURN_S", 3)
+    gate.open.set()
+    again = {"run_id": futures[0].result().json()["run_id"]}
+    assert (step(client, **again)["step"], gate.batches) == (1, [1, 3])
+
+
 @pytest.mark.parametrize("number", [{}, {"step": 1}])
 def test_calls_that_race_for_a_step_make_one(pool, gated, number):
     gate, client = gated()

@@ -10,7 +10,7 @@ TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, unde
 PRIVATE: dict[str, Any] = {
     "api_visibility": "private",
     "show_progress": "hidden",
-    "concurrency_limit": None,
+    "queue": False,
     "preprocess": False,
     "trigger_mode": "always_last",
 }

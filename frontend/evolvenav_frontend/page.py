@@ -46,4 +46,6 @@ def _build(api: Api) -> gr.Blocks:
                     fill(api, tab)
             with gr.Tab("Import", elem_classes="sheet"):
                 widget("upload", "upload_tour")
+    # No event uses Gradio's queue, which would still be polled each millisecond, on a core that the agent needs.
+    page._queue.sleep_when_free = page._queue.progress_update_sleep_when_free = 1.0
     return page

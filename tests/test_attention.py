@@ -1,0 +1,108 @@
+"""Random trees of segments, read together and piece by piece, against each path read alone by `transformers`."""
+
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoConfig, AutoTokenizer
+
+from evolvenav_benchmarks.subjects import plain
+from evolvenav_model.batching import of_like_size
+from evolvenav_model.checkpoint import new_agent
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.context import Context
+from evolvenav_model.linear import rounded_up
+from evolvenav_model.segments import Segment
+from evolvenav_world.errors import UserError
+
+SHAPE = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+
+
+@pytest.fixture(scope="module")
+def agent_of(shipped, tmp_path_factory):
+    tokenizer = AutoTokenizer.from_pretrained(shipped.config.backbone)
+
+    def build(kind, **settings):
+        tokenizer.save_pretrained(folder := tmp_path_factory.mktemp(kind))
+        shape = AutoConfig.for_model(kind, vocab_size=len(tokenizer), initializer_range=0.2, **SHAPE, **settings)
+        shape.save_pretrained(folder)
+        torch.manual_seed(0)
+        return new_agent(AgentConfig(backbone=str(folder), pretrained=False, scene_layers=0), {"room": 1.0})
+
+    return build
+
+
+@pytest.fixture(scope="module", params=["llama", "qwen3", "gpt2"])
+def twins(request, agent_of):
+    agent = agent_of(request.param, **({} if request.param == "gpt2" else {"num_key_value_heads": 2}))
+    twin = plain(agent)
+    return agent.frozen(), twin
+
+
+@st.composite
+def trees(draw):
+    segments = []
+    for length in draw(st.lists(st.sampled_from([1, 2, 7, 40, 90]), min_size=1, max_size=4)):
+        first = draw(st.integers(0, 1000))
+        segments.append(Segment(draw(st.sampled_from(segments or [None])), list(range(first, first + length))))
+    return segments
+
+
+def words_to(segment):
+    return [*words_to(segment.parent), *segment.words] if segment else []
+
+
+def check(twin, reading):
+    for segment in reading.starts:
+        alone = twin.llm.base_model(torch.tensor([words_to(segment)], device=twin.device)).last_hidden_state[0]
+        together = reading.states((segment, offset) for offset in range(len(segment)))
+        torch.testing.assert_close(together, alone[-len(segment) :], atol=1e-4, rtol=1e-4)
+
+
+@given(st.lists(trees(), min_size=1, max_size=5), st.randoms())
+def test_rows_see_only_their_own_ancestors_however_they_join_and_part(twins, rows, rng):
+    agent, twin = twins
+    with torch.no_grad():
+        context = Context(agent.read, len(rows))
+        check(twin, context.read([row[:1] for row in rows]))
+        check(twin, context.read([[Segment(rows[0][0], [5])], *(row[1:] for row in rows[1:])]))
+        trunks = [rows[0][0], *(rng.choice(row) for row in rows[1:])]
+        parts = [(context.only({row: trunk}), trunk) for row, trunk in enumerate(trunks)]
+        parts.insert(rng.randrange(len(parts)), (Context(agent.read, 1), None))
+        joined = Context.joined([part for part, _ in parts])
+        reading = joined.read([[Segment(trunk, [7, 8])] for _, trunk in parts])
+        assert len(reading.hidden) == 2 * len(parts), "a trunk was read again"
+        check(twin, reading)
+
+
+def test_the_attention_of_a_cpus_bfloat16_training_agrees_too(agent_of):
+    agent, root = agent_of("llama", num_key_value_heads=2), Segment(None, [1, 2, 3])
+    leaves = [[Segment(root, [4, 5]), Segment(root, [6])], [Segment(None, list(range(9)))]]
+    exact = Context(agent.read, 2).read(leaves).hidden
+    with torch.autocast(agent.device.type, torch.bfloat16):
+        torch.testing.assert_close(Context(agent.read, 2).read(leaves).hidden, exact, atol=0.1, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [("bloom", {}), ("falcon", {}), ("gemma2", {}), ("lfm2", {"layer_types": ["conv", "full_attention"]}), ("vit", {})],
+)
+def test_a_backbone_that_would_be_read_wrongly_is_refused(agent_of, kind, settings):
+    with pytest.raises(UserError, match=f"is of the kind {kind}, and a backbone needs plain attention"):
+        agent_of(kind, **settings)
+
+
+@given(st.lists(st.tuples(st.integers(1, 50), st.integers(1, 50))), st.integers(1, 5000))
+def test_batches_of_like_size_hold_every_item_within_the_limit(shapes, limit):
+    batches = of_like_size(shapes, lambda shape: shape, limit)
+    assert [shape for batch in batches for shape in batch] == sorted(shapes)
+    for batch in batches:
+        assert len(batch) == 1 or len(batch) * math.prod(map(max, zip(*batch, strict=True))) <= limit
+
+
+def test_passes_come_in_few_sizes_with_little_filler():
+    sizes = {tokens: rounded_up(tokens) for tokens in range(1, 1025)}
+    assert len(set(sizes.values())) == 48
+    assert all(0 <= size - tokens <= max(3, tokens / 8) for tokens, size in sizes.items())
