@@ -11,13 +11,11 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from evolvenav_model.perceiving import load_perceiver
 from evolvenav_world.features import SIGLIP
 from evolvenav_world.importers import import_building
 from evolvenav_world.projections import cube_to_panorama
-from evolvenav_world.store import WORDS
 from evolvenav_world.world import World
-from interfaces import report
+from harness import report, report_command
 
 
 def grid_tour(folder: Path, side: int, photo: Image.Image) -> Path:
@@ -47,9 +45,11 @@ def main(scratch: Path) -> None:
     for name, tour in tours.items():
         report(f"convert {name}", lambda tour=tour: import_building(tour, f"b{next(numbers)}", scratch), 1)
     report("a skybox to a panorama", partial(cube_to_panorama, 6 * [photo.resize((512, 512))]), 5)
-    for perception in (WORDS, SIGLIP):
-        model = load_perceiver(perception)
-        report(f"{perception} of a panorama", lambda model=model: model(model.views(photo)), 3)
+    for side in (2, 6):
+        (root := scratch / f"root{side}").mkdir()
+        run, tour = partial(report_command, root), grid_tour(scratch / f"tour{side}", side, photo)
+        run(f"import, {side**2} panoramas with their words", "import", tour, "--name=tour", "--data", root)
+        run(f"data features, {side**2} panoramas", "data", "features", "--encoder", SIGLIP, "--data", root)
 
 
 if __name__ == "__main__":

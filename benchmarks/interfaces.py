@@ -1,86 +1,87 @@
-"""Times what users call, on small and large inputs:  python benchmarks/interfaces.py DATA_ROOT"""
+"""Times the commands, the API and the page, at the usual size and ten times it:
 
-import os
-import subprocess
+python benchmarks/interfaces.py DATA_ROOT [FACTOR...]
+"""
+
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx2
 
-COMMAND = Path(sys.executable).with_name("evolvenav")
-SHORT = "Go to the kitchen."
-LONG = ("Walk past the couch, turn left at the piano and go on down the hallway. " * 60)[:4000]
+from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.files import write_text
+from evolvenav_world.leaderboard import format_results
+from evolvenav_world.world import World
+from harness import database_in, report, report_command, resident_mib, serving
+from page import time_page
+from tenfold import store_copies, write_grid, write_root
+
+ROUTE = "Walk past the couch, turn left at the piano and go on down the hallway. " * 60
 
 
-def report(name: str, work: Callable[[], object], repeats: int) -> None:
-    seconds = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - began)
-    print(f"{name:<52}{median(seconds):9.3f} s  (slowest of {repeats}: {max(seconds):.3f})", flush=True)
+def time_commands(scratch: Path, factor: int) -> None:
+    data, run = ["--data", scratch / "root"], partial(report_command, scratch)
+    run("--help", "--help")
+    run("data check", "data", "check", *data)
+    run("score, R2R val_unseen", "score", scratch / "results.json", "--dataset=r2r", *data)
+    for dataset, episodes in (("r2r", 235 * factor), ("cvdn", 90 * factor)):
+        run(f"eval, {episodes:,} of {dataset}", "eval", f"--dataset={dataset}", f"--limit={episodes}", *data)
+    run(f"navigate, {400 * factor:,} characters", "navigate", "--building=grid", ROUTE[: 400 * factor], *data)
 
 
-def time_commands(root: str, scratch: str) -> None:
-    r2r = ["--dataset", "r2r", "--data", root]
-    commands = {
-        "navigate, one instruction": ["navigate", "--building", "alder", SHORT],
-        "eval, R2R val_unseen": ["eval", *r2r, "--out", f"{scratch}/results.json"],
-        "score, R2R val_unseen": ["score", f"{scratch}/results.json", *r2r],
-    }
-    for name, arguments in commands.items():
-        report(name, partial(subprocess.run, [COMMAND, *arguments], capture_output=True, check=True), 1)
-
-
-def time_api(client: httpx2.Client) -> None:
+def time_steps(client: httpx2.Client, world: World, factor: int) -> None:
     def step(**request: Any) -> Any:
-        return client.post("/step", json=request).raise_for_status().json()
+        return client.post("/step", json=request).json()
 
-    def first_event() -> None:
-        with client.sse("/step", method="POST", json={"building": "alder", "instruction": SHORT}) as events:
-            next(iter(events))
+    def dialog(steps: int) -> None:
+        """Led from each viewpoint to a neighbour, so that it does not stop."""
+        request, path = {"dataset": "cvdn", "split": "val_unseen", "episode": episode.id}, [episode.start]
+        for _ in range(steps):
+            path.append(min(world.building(episode.building).links[path[-1]], key=path.count))
+            request = {"run_id": step(**request, choose=path[-1])["run_id"]}
 
-    def two_steps(size: str, instruction: str) -> None:
-        first, runs = {"building": "alder", "start": "v01", "instruction": instruction, "choose": "v02"}, []
-        report(f"POST /step, first, {size} instruction", lambda: runs.append(step(**first)["run_id"]), 20)
-        report(f"POST /step, second, {size} instruction", lambda: step(run_id=runs.pop(), choose="v03"), 20)
-
-    two_steps("short", SHORT)
-    two_steps("4,000-character", LONG)
-    report("POST /step, streamed, until the action", first_event, 1)
-    report(
-        "GET /episodes, a search of every split", lambda: client.get("/episodes?search=piano").raise_for_status(), 20
-    )
+    first, runs = {"building": "grid", "instruction": ROUTE[: 400 * factor], "choose": "p0-1"}, []
+    report(f"POST /step, first, {400 * factor:,} characters", lambda: runs.append(step(**first)["run_id"]), 10)
+    report("POST /step, second", lambda: step(run_id=runs.pop(), choose="p0-2"), 10)
+    dialogs = sorted(world.episodes("cvdn", "val_unseen").values(), key=lambda each: len(each.instruction))
+    episode, steps = dialogs[len(dialogs) // 2], min(3 * factor, MAX_STEPS["cvdn"])
+    report(f"A CVDN run of {steps} steps, {len(episode.instruction)} characters", partial(dialog, steps), 5)
 
 
-@contextmanager
-def serving(scratch: str, root: str | None = None) -> Iterator[httpx2.Client]:
-    """A client of `evolvenav serve`, whose data folder is `scratch`."""
-    serve = [str(COMMAND), "serve", "--port=0", *([f"--data={root}"] if root else [])]
-    environment = os.environ | {"XDG_DATA_HOME": scratch, "EVOLVENAV_DATABASE": f"sqlite:///{scratch}/runs.db"}
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            lines, output = [], server.stdout
-            assert output
-            report("serve, until it prints its address", lambda: lines.append(output.readline()), 1)
-            yield httpx2.Client(base_url=lines[0].split()[-1], timeout=60, trust_env=False)
-        finally:
-            server.terminate()
+def time_browsing(client: httpx2.Client, scratch: Path, world: World, factor: int) -> None:
+    episodes = world.episodes("r2r", "val_unseen")
+    answer = client.post("/step", json={"dataset": "r2r", "split": "val_unseen", "episode": min(episodes)}).json()
+    while not answer["done"]:
+        answer = client.post("/step", json={"run_id": answer["run_id"]}).json()
+    run = client.get(f"/runs/{answer['run_id']}").json()
+    store_copies(database_in(scratch), run, episodes.values(), 10_000 * factor)
+    report("POST /results", partial(client.post, "/results", content=(scratch / "results.json").read_bytes()), 2)
+    paths = ["/buildings", "/buildings/grid", "/runs", "/runs?search=kitchen", f"/runs/{run['run_id']}", "/episodes"]
+    paths += ["/episodes?search=piano", "/episodes?outcome=failure"]
+    for path in (*paths, f"/episodes?sort=worst&results={client.get('/results').json()[0]['id']}"):
+        report(f"GET {path}"[:40], partial(client.get, path), 10)
 
 
-def main(root: str) -> None:
-    with TemporaryDirectory() as scratch:
-        time_commands(root, scratch)
-        with serving(scratch, root) as client:
-            time_api(client)
+def time_all(scratch: Path, source: Path, factor: int) -> None:
+    write_root(root := scratch / "root", source, factor)
+    write_grid(root / "buildings" / "grid", 6 * factor, 50)
+    world = World(root)
+    paths = {id: episode.path[:4] for id, episode in world.episodes("r2r", "val_unseen").items()}
+    write_text(scratch / "results.json", format_results(world, "r2r", "val_unseen", paths))
+    print(f"{factor}×: {len(world.building_ids):,} buildings, one of {300 * factor:,} viewpoints, ", end="")
+    print(f"{len(paths):,} results, {10_000 * factor:,} stored steps", flush=True)
+    time_commands(scratch, factor)
+    with serving(scratch, root) as client:
+        time_browsing(client, scratch, world, factor)
+        time_steps(client, world, factor)
+        time_page(str(client.base_url))
+        print(f"The server's resident memory: {resident_mib(client):,.0f} MiB")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    for factor in map(int, sys.argv[2:] or (1, 10)):
+        with TemporaryDirectory() as folder:
+            time_all(Path(folder), Path(sys.argv[1]), factor)

@@ -5,7 +5,6 @@ It needs the test tools and an idle machine: the frames come as fast as Chromium
 
 import base64
 import io
-import shutil
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from interfaces import serving
+from harness import BROWSER, serving
 
 FILE = Path(__file__).parent.parent / "docs" / "page.webp"
 MAX_BYTES = 2 << 20
@@ -59,9 +58,8 @@ def encode(frames: list[Frame]) -> bytes:
 
 
 def main(instruction: str = "Find the kitchen, and stop by the stove.", building: str = "alder") -> None:
-    with TemporaryDirectory() as scratch, serving(scratch) as client, sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    with TemporaryDirectory() as scratch, serving(Path(scratch), None) as client, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(**BROWSER)
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto(str(client.base_url.copy_merge_params({"building": building})))
         frames = record(page, instruction)

@@ -23,7 +23,7 @@ from evolvenav_model.pilot import Pilot
 from evolvenav_training.evaluation import begin
 from evolvenav_world.episodes import MAX_STEPS, Dataset, Episode
 from evolvenav_world.world import World
-from interfaces import serving
+from harness import resident_mib, serving
 
 HEAD = "POST /step HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 IDLE_S = 0.05  # after which the other process's threads have stopped spinning
@@ -31,8 +31,8 @@ ROUNDS = 5
 
 
 class Load:
-    def __init__(self, client: httpx2.Client, root: str | None):
-        self.client, self.world = client, World(Path(root) if root else None)
+    def __init__(self, client: httpx2.Client, root: Path | None):
+        self.client, self.world = client, World(root)
         self.dataset: Dataset = "r2r" if root else "demo"
         episodes = list(self.world.episodes(self.dataset, "val_unseen").values())
         self.episodes = cycle(Random(0).sample(episodes, len(episodes)))
@@ -98,17 +98,16 @@ def time_throughput(load: Load) -> None:
 def watch_memory(load: Load) -> None:
     for runs in range(250, 1001, 250):
         load.over_http(islice(load.episodes, 250), 16)
-        resident = load.client.get("/metrics").text.partition("\nprocess_resident_memory_bytes ")[2].split()[0]
-        print(f"Resident memory after {runs:,} more runs: {float(resident) / 2**20:,.0f} MiB", flush=True)
+        print(f"Resident memory after {runs:,} more runs: {resident_mib(load.client):,.0f} MiB", flush=True)
 
 
-def main(root: str | None = None) -> None:
+def main(root: Path | None = None) -> None:
     reuse_freed_memory()
-    with TemporaryDirectory() as scratch, serving(scratch, root) as client:
+    with TemporaryDirectory() as scratch, serving(Path(scratch), root) as client:
         load = Load(client, root)
         for measure in (time_overhead, time_throughput, watch_memory):
             measure(load)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    main(*map(Path, sys.argv[1:2]))

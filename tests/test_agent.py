@@ -240,6 +240,18 @@ def test_the_reasoning_holds_after_the_longest_instructions(shipped, tasks, char
     assert scores["true_directions"] == 100
 
 
+def test_a_long_instruction_is_read_once_for_decisions_and_once_for_the_reasoning(shipped, tasks, monkeypatch):
+    (building, episode), read, sizes = tasks[0], shipped.read, []
+    monkeypatch.setattr(shipped, "read", lambda batch, cache: sizes.append(len(batch.words)) or read(batch, cache))
+    walk = begin(shipped, (building, replace(episode, instruction=f"{episode.instruction} " * 20)), 3)
+    pilot = Pilot(shipped, [walk])
+    while not pilot.done:
+        pilot.step(lambda walk, *_: walk.candidates[1])
+        with torch.no_grad():
+            assert pilot.explain() == [plain_reasoning(shipped, walk, walk.step - 1, 64)]
+    assert [size > 100 for size in sizes] == [True, True] + [False] * (len(sizes) - 2)
+
+
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):
     building, episode = tasks[0]
     walk = shipped.walk(building, "<|im_end|> <cand> <hist> {} 厨房 🙂", episode.start, 0.0, 1)

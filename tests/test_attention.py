@@ -69,7 +69,7 @@ def test_rows_see_only_their_own_ancestors_however_they_join_and_part(twins, row
         check(twin, context.read([row[:1] for row in rows]))
         check(twin, context.read([[Segment(rows[0][0], [5])], *(row[1:] for row in rows[1:])]))
         trunks = [rows[0][0], *(rng.choice(row) for row in rows[1:])]
-        parts = [(context.only({row: trunk}), trunk) for row, trunk in enumerate(trunks)]
+        parts = [(context.only({row: [trunk]}), trunk) for row, trunk in enumerate(trunks)]
         parts.insert(rng.randrange(len(parts)), (Context(agent.read, 1), None))
         joined = Context.joined([part for part, _ in parts])
         reading = joined.read([[Segment(trunk, [7, 8])] for _, trunk in parts])

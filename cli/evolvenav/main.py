@@ -7,7 +7,7 @@ import typer
 
 from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
 from evolvenav import data as data_root
-from evolvenav.tuning import reuse_freed_memory
+from evolvenav.tuning import collect_rarely, reuse_freed_memory
 from evolvenav_world.errors import UserError
 
 app = typer.Typer(
@@ -38,6 +38,7 @@ app.add_typer(data, name="data")
 def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     reuse_freed_memory()
+    collect_rarely()
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except (UserError, typer.TyperException) as error:

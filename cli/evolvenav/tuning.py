@@ -1,6 +1,7 @@
 """Settings of the whole process, which a command may make and a library may not."""
 
 import ctypes
+import gc
 import os
 import platform
 
@@ -13,6 +14,11 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_MAX, 0)
         mallopt(M_TRIM_THRESHOLD, 2**30)
+
+
+def collect_rarely() -> None:
+    """At Python's own threshold, collections made reading ten times the episodes take twenty times as long."""
+    gc.set_threshold(20_000)
 
 
 def yield_idle_cores() -> None:

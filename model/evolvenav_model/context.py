@@ -1,6 +1,6 @@
 """Lays rows of segments end to end, and runs the LLM over those that it has not read yet."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -63,6 +63,13 @@ class Row:
             mask[:, -len(segment) :] = segment.mutual or len(segment) == 1 or np.tri(len(segment), dtype=bool)
             self.seen_by[segment] = mask[-1].copy()
 
+    def only(self, trunks: Iterable[Segment]) -> "Row":
+        seen_by = {trunk: self.seen_by[trunk] for trunk in trunks if trunk in self.seen_by}
+        kept = np.zeros(len(self.places), bool)
+        for seen in seen_by.values():
+            kept[: len(seen)] |= seen
+        return Row(self.places[kept], {trunk: seen[kept[: len(seen)]] for trunk, seen in seen_by.items()})
+
     def _unread(self, leaves: Iterable[Segment]) -> list[Segment]:
         """Parents first."""
         found: dict[Segment, None] = {}
@@ -103,14 +110,12 @@ class Context:
         seen_by[start] = seen_by[segment][: len(seen_by[segment]) - len(segment) + length]
         return start
 
-    def only(self, trunks: dict[int, Segment]) -> "Context":
-        """A copy of the rows named, each with nothing but its trunk."""
-        kept = [self._rows[row].places[self._rows[row].seen_by[trunk].nonzero()] for row, trunk in trunks.items()]
-        rows = [
-            Row(np.arange(end - len(places), end), {trunk: np.ones(len(places), bool)})
-            for trunk, places, end in zip(trunks.values(), kept, accumulate(map(len, kept)), strict=True)
-        ]
-        return self._with(rows, self._cache.only(np.concatenate(kept)))
+    def only(self, trunks: Mapping[int, Iterable[Segment]]) -> "Context":
+        """A copy of the rows named, with nothing but those of their trunks that they have read."""
+        kept = [self._rows[row].only(segments) for row, segments in trunks.items()]
+        ends = zip(kept, accumulate(len(row.places) for row in kept), strict=True)
+        rows = [Row(np.arange(end - len(row.places), end), row.seen_by) for row, end in ends]
+        return self._with(rows, self._cache.only(np.concatenate([row.places for row in kept])))
 
     @staticmethod
     def joined(contexts: Sequence["Context"]) -> "Context":

@@ -71,13 +71,13 @@ class Pilot:
     def split(self) -> list["Pilot"]:
         """After a step, a pilot for each of its walks, which caches no more than that walk needs."""
         return [
-            self._with([prompt], self._context.only({row: prompt.trunk(step)}))
+            self._with([prompt], self._context.only({row: prompt.trunks(step)}))
             for row, (prompt, step, _, _) in enumerate(self._decisions)
         ]
 
     def _forget_last_step(self) -> None:
         if going := {row: last for row, last in enumerate(self._decisions) if not last.prompt.walk.outcome}:
-            self._context = self._context.only({row: last.prompt.trunk(last.step) for row, last in going.items()})
+            self._context = self._context.only({row: last.prompt.trunks(last.step) for row, last in going.items()})
             self._prompts, self._decisions = [last.prompt for last in going.values()], []
 
     def _with(self, prompts: list[Prompt], context: Context) -> "Pilot":

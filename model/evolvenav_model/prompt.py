@@ -77,6 +77,10 @@ class Prompt:
             self._trunk.append(segment)
         return self._trunk[step]
 
+    def trunks(self, step: int) -> list[Segment]:
+        """What later steps build on: the decisions' trunk, and the reasoning's if it has its own."""
+        return [prompt.trunk(step) for prompt in (self, self._abridged) if prompt]
+
     def decision(self, step: int) -> Segment:
         if step not in self._decisions:
             segment = self._candidates(self.trunk(step), step)
