@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoTokenizer
 
 from evolvenav_benchmarks.subjects import plain
+from evolvenav_model.attention import windows_of
 from evolvenav_model.batching import of_like_size
 from evolvenav_model.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.context import Context
+from evolvenav_model.context import Batch, Context
 from evolvenav_model.linear import rounded_up
 from evolvenav_model.segments import Segment
 from evolvenav_world.errors import UserError
@@ -62,27 +63,36 @@ def check(twin, reading):
 
 
 @given(st.lists(trees(), min_size=1, max_size=5), st.randoms())
-def test_rows_see_only_their_own_ancestors_however_they_join_and_part(twins, rows, rng):
-    agent, twin = twins
+def test_segments_see_only_their_own_ancestors_however_they_join_and_part(twins, forest, rng):
+    (agent, twin), segments = twins, [segment for tree in forest for segment in tree]
     with torch.no_grad():
-        context = Context(agent.read, len(rows))
-        check(twin, context.read([row[:1] for row in rows]))
-        check(twin, context.read([[Segment(rows[0][0], [5])], *(row[1:] for row in rows[1:])]))
-        trunks = [rows[0][0], *(rng.choice(row) for row in rows[1:])]
-        parts = [(context.only({row: [trunk]}), trunk) for row, trunk in enumerate(trunks)]
-        parts.insert(rng.randrange(len(parts)), (Context(agent.read, 1), None))
-        joined = Context.joined([part for part, _ in parts])
-        reading = joined.read([[Segment(trunk, [7, 8])] for _, trunk in parts])
-        assert len(reading.hidden) == 2 * len(parts), "a trunk was read again"
+        context = Context(agent.read)
+        check(twin, context.read(rng.sample(segments, rng.randint(1, len(segments)))))
+        check(twin, context.read([Segment(segments[0], [5]), *segments]))
+        trunks = [rng.choices(tree, k=2) for tree in forest]
+        parts = [context.only(pair) for pair in trunks]
+        parts.insert(rng.randrange(len(parts)), Context(agent.read))
+        leaves = [Segment(trunk, [7, 8]) for pair in [[None], *trunks] for trunk in pair]
+        reading = Context.joined(parts).read(leaves)
+        assert len(reading.hidden) == 2 * len(leaves), "a trunk was read again"
         check(twin, reading)
 
 
 def test_the_attention_of_a_cpus_bfloat16_training_agrees_too(agent_of):
     agent, root = agent_of("llama", num_key_value_heads=2), Segment(None, [1, 2, 3])
-    leaves = [[Segment(root, [4, 5]), Segment(root, [6])], [Segment(None, list(range(9)))]]
-    exact = Context(agent.read, 2).read(leaves).hidden
+    leaves = [Segment(root, [4, 5]), Segment(root, [6]), Segment(None, list(range(9)))]
+    exact = Context(agent.read).read(leaves).hidden
     with torch.autocast(agent.device.type, torch.bfloat16):
-        torch.testing.assert_close(Context(agent.read, 2).read(leaves).hidden, exact, atol=0.1, rtol=0)
+        torch.testing.assert_close(Context(agent.read).read(leaves).hidden, exact, atol=0.1, rtol=0)
+
+
+def test_attention_grows_with_the_branches_and_not_with_their_square():
+    root = Segment(None, list(range(50)))
+    cells = [
+        sum(window.mask.size for window in windows_of(Batch(leaves).sights, torch.device("cpu")))
+        for leaves in ([Segment(root, list(range(100))) for _ in range(count)] for count in (3, 30))
+    ]
+    assert cells[1] <= 10 * cells[0]
 
 
 @pytest.mark.parametrize(

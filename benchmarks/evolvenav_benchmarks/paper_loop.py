@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from evolvenav_model.agent import Agent
-from evolvenav_model.context import lay_out
+from evolvenav_model.context import Batch
 from evolvenav_model.prompt import Prompt
 from evolvenav_model.segments import Segment
 from evolvenav_training.lessons import Lesson
@@ -21,7 +21,7 @@ from evolvenav_training.rollouts import Rollout
 
 def _embed(agent: Agent, prompt: Prompt, step: int, leaf: Segment) -> tuple[Tensor, Tensor]:
     """A whole prompt [tokens, width], and where the head reads it."""
-    batch = lay_out([[leaf]])
+    batch = Batch([leaf])
     return agent.embed(agent.gather(batch)), agent.tensor(agent.head.places(batch.starts, [prompt.decision(step)]))
 
 

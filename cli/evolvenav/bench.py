@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from evolvenav.options import Data, Json
+from evolvenav.tuning import keep_freed_memory
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
 from evolvenav_world.world import World
@@ -38,6 +39,7 @@ def bench(
 
     if agent == "7b" and best_device().type != "cuda":
         raise UserError("the 7B shape needs a GPU")
+    keep_freed_memory()
     with console.status("Timing…"):
         shape = agent if agent == "7b" else None
         figures = bench_lite(tasks, size) if agent == "lite" else bench_papers_prompt(tasks, size, shape)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from evolvenav.options import Data
+from evolvenav.tuning import keep_freed_memory
 from evolvenav_world.progress import console
 from evolvenav_world.world import World
 
@@ -30,6 +31,7 @@ def train(
     from evolvenav_training.ranks import joining, rank
     from evolvenav_training.trainer import Trainer
 
+    keep_freed_memory()
     with joining():
         trainer = Trainer(settings)
         if not (checkpoint := trainer.train()):

@@ -5,15 +5,23 @@ import gc
 import os
 import platform
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # glibc's
 
 
 def reuse_freed_memory() -> None:
     """glibc would hand each large tensor back to the kernel, and take a page fault for every 4 kB of the next."""
+    _set_allocator({M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD: 128 << 20})
+
+
+def keep_freed_memory() -> None:
+    """For training, whose every pass needs its peak again. A server would stay at the peak of its largest upload."""
+    _set_allocator({M_MMAP_MAX: 0, M_TRIM_THRESHOLD: -1})
+
+
+def _set_allocator(settings: dict[int, int]) -> None:
     if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_MAX, 0)
-        mallopt(M_TRIM_THRESHOLD, 2**30)
+        for setting in settings.items():
+            ctypes.CDLL(None).mallopt(*setting)
 
 
 def collect_rarely() -> None:

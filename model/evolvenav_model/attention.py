@@ -1,4 +1,4 @@
-"""Attention within each row of a pass, whose tokens lie end to end. Only here is anything padded."""
+"""Attention for a pass whose tokens lie end to end: each run of them sees its own keys. Only here is any padding."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,12 +13,12 @@ from transformers import AttentionInterface
 from evolvenav_model.batching import of_like_size
 from evolvenav_model.cache import Cache
 
-ATTENTION = "evolvenav_rows"
-CPU_CELLS, GPU_CELLS = 2**14, 2**22  # in the mask of a window: a CPU pays for padding, and a GPU for each call
+ATTENTION = "evolvenav_sights"
+CPU_CELLS, GPU_CELLS = 2**16, 2**22  # in the mask of a window: a CPU pays for padding, and a GPU for each call
 
 
 class Sight(NamedTuple):
-    """What the new tokens of one row see."""
+    """What a run of the pass's tokens sees."""
 
     first: int  # its first token's place in the pass
     keys: np.ndarray  # [columns]: places among the cached tokens, which the pass's own follow
@@ -26,7 +26,7 @@ class Sight(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Rows of like size, padded. A padding token sees the first column, and its result is not used."""
+    """Sights of like size, each a padded row. A padding token sees the first column, and its result is not used."""
 
     queries: np.ndarray  # [rows, tokens], and −1 for padding
     keys: np.ndarray  # [rows, columns]
@@ -89,20 +89,21 @@ def attend(
 ) -> tuple[Tensor, None]:
     """As `transformers` calls it: from [1, heads, tokens, width] to [1, tokens, heads, width]."""
     _, heads, tokens, width = query.shape
-    query, entries = query.reshape(key.shape[1], -1, width), torch.cat([key[0].to(value.dtype), value[0]])
+    query = query.reshape(key.shape[1], -1, width)
+    entries = torch.cat([part[0].transpose(0, 1).to(value.dtype) for part in (key, value)], 1)
     if plan.cache:
         entries = plan.cache.extend(module.layer_idx, plan.layers, entries)
     results = []
     for queries, keys, mask in plan.windows:
         own = query.index_select(1, queries).unflatten(1, (len(keys), -1))
-        key, value = entries.index_select(1, keys.flatten()).unflatten(1, keys.shape).chunk(2)
+        key, value = entries.index_select(0, keys.flatten()).unflatten(0, keys.shape).permute(2, 0, 1, 3).chunk(2)
         results.append(_attention(own, key, value, mask, dropout, scaling or width**-0.5).flatten(1, 2))
     return torch.cat(results, 1).index_select(1, plan.places).view(1, heads, tokens, width).transpose(1, 2), None
 
 
 def _attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: float, scale: float) -> Tensor:
     if query.is_cpu and torch.is_autocast_enabled("cpu"):  # in bfloat16, a CPU's fused kernel takes thrice as long
-        return drop((query * scale @ key.mT + mask).softmax(-1), dropout) @ value
+        return drop((query * scale @ key.mT + mask.to(value.dtype)).softmax(-1), dropout) @ value
     return scaled_dot_product_attention(query, key, value, mask, dropout, scale=scale)
 
 

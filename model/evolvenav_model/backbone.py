@@ -35,7 +35,7 @@ def loading(name: str) -> Iterator[None]:
 
 
 def _require_plain_attention(name: str, shape: Any) -> None:
-    """Tokens must meet nowhere but in the attention that `attend` replaces, or rows would leak into each other."""
+    """Tokens must meet nowhere but in the attention that `attend` replaces, or walks would leak into each other."""
     kind: Any = MODEL_FOR_CAUSAL_LM_MAPPING.get(type(shape), None)
     layers = set(getattr(shape, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
     if layers or not (kind and kind._supports_sdpa and kind.is_backend_compatible()):

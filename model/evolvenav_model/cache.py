@@ -11,30 +11,29 @@ SPARE = 1.5  # a cache that is full grows to this many times what it needs
 
 class Cache:
     def __init__(self, entries: Tensor | None = None):
-        self._entries = entries  # [layers, key heads and then value heads, room, width]
-        self.length = 0 if entries is None else entries.shape[2]
+        self._entries = entries  # [layers, room, key heads and then value heads, width]
+        self.length = 0 if entries is None else entries.shape[1]
 
     def extend(self, layer: int, layers: int, new: Tensor) -> Tensor:
-        """Appends [heads, tokens, width], for each layer in turn. Returns all that the layer holds, and spare room."""
-        (heads, tokens, width), known = new.shape, self._entries
+        """Appends [tokens, heads, width], for each layer in turn. Returns all that the layer holds, and spare room."""
+        tokens, known = len(new), self._entries
         if layer == 0:
             self.length += tokens
-        if self._entries is None or self._entries.shape[2] < self.length:
-            self._entries = new.new_empty(layers, heads, int(SPARE * self.length), width)
+        if self._entries is None or self._entries.shape[1] < self.length:
+            self._entries = new.new_empty(layers, int(SPARE * self.length), *new.shape[1:])
             if known is not None:
-                self._entries[:, :, : self.length - tokens] = known[:, :, : self.length - tokens]
-        self._entries[layer, :, self.length - tokens : self.length] = new
+                self._entries[:, : self.length - tokens] = known[:, : self.length - tokens]
+        self._entries[layer, self.length - tokens : self.length] = new
         return self._entries[layer]
 
     def only(self, places: np.ndarray) -> "Cache":
         assert self._entries is not None
-        kept = self._entries.flatten(0, 1).index_select(1, torch.from_numpy(places).to(self._entries.device))
-        return Cache(kept.unflatten(0, self._entries.shape[:2]))
+        return Cache(self._entries.index_select(1, torch.from_numpy(places).to(self._entries.device)))
 
     @staticmethod
     def joined(caches: Sequence["Cache"]) -> "Cache":
-        parts = [cache._entries[:, :, : cache.length] for cache in caches if cache._entries is not None]
-        return Cache(torch.cat(parts, 2) if parts else None)
+        parts = [cache._entries[:, : cache.length] for cache in caches if cache._entries is not None]
+        return Cache(torch.cat(parts, 1) if parts else None)
 
     @property
     def nbytes(self) -> int:

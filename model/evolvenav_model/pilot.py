@@ -32,7 +32,7 @@ class Pilot:
     def __init__(self, agent: Agent, walks: Sequence[Walk]):
         self._agent = agent
         self._prompts = [agent.prompt(walk) for walk in walks]
-        self._context = Context(agent.read, len(walks))
+        self._context = Context(agent.read)
         self._decisions: list[Decision] = []
 
     @property
@@ -71,14 +71,13 @@ class Pilot:
     def split(self) -> list["Pilot"]:
         """After a step, a pilot for each of its walks, which caches no more than that walk needs."""
         return [
-            self._with([prompt], self._context.only({row: prompt.trunks(step)}))
-            for row, (prompt, step, _, _) in enumerate(self._decisions)
+            self._with([last.prompt], self._context.only(last.prompt.trunks(last.step))) for last in self._decisions
         ]
 
     def _forget_last_step(self) -> None:
-        if going := {row: last for row, last in enumerate(self._decisions) if not last.prompt.walk.outcome}:
-            self._context = self._context.only({row: last.prompt.trunks(last.step) for row, last in going.items()})
-            self._prompts, self._decisions = [last.prompt for last in going.values()], []
+        if going := [last for last in self._decisions if not last.prompt.walk.outcome]:
+            self._context = self._context.only(trunk for last in going for trunk in last.prompt.trunks(last.step))
+            self._prompts, self._decisions = [last.prompt for last in going], []
 
     def _with(self, prompts: list[Prompt], context: Context) -> "Pilot":
         pilot = Pilot(self._agent, [])
@@ -89,7 +88,7 @@ class Pilot:
 @torch.no_grad()
 def decide(agent: Agent, context: Context, steps: Sequence[tuple[Prompt, int]], policy: Policy) -> list[Decision]:
     segments = [prompt.decision(step) for prompt, step in steps]
-    reading = context.read([[segment] for segment in segments])
+    reading = context.read(segments)
     logits = agent.head(reading.hidden, agent.tensor(agent.head.places(reading.starts, segments)))
     logits[:, 0] += agent.config.stop_bias
     decisions = []
@@ -101,7 +100,7 @@ def decide(agent: Agent, context: Context, steps: Sequence[tuple[Prompt, int]], 
 
 @torch.no_grad()
 def reason(agent: Agent, context: Context, decisions: Sequence[Decision]) -> Iterator[list[str]]:
-    """Greedy decoding, one row of the context for each decision.
+    """Greedy decoding, of all the decisions in the same passes.
 
     Each pass reads a guess at the rest of the sentence. The LLM's own next words are kept as far as the guess agrees
     with them, and one further, so the text is what decoding token by token would give.
@@ -111,7 +110,7 @@ def reason(agent: Agent, context: Context, decisions: Sequence[Decision]) -> Ite
     drafts = {row: drafter.rest([]) for row, drafter in enumerate(drafters)}
     tips = {row: d.prompt.reasoning(d.step, d.chosen, drafts[row]) for row, d in enumerate(decisions)}
     while tips:
-        reading = context.read([[tips[row]] if row in tips else [] for row in range(len(decisions))])
+        reading = context.read(tips.values())
         checked = [(tip, offset) for row, tip in tips.items() for offset in range(len(tip))[-1 - len(drafts[row]) :]]
         predicted = iter(agent.next_words(reading.states(checked)))
         for row, tip in list(tips.items()):
@@ -121,7 +120,7 @@ def reason(agent: Agent, context: Context, decisions: Sequence[Decision]) -> Ite
             if own[agreed] == agent.text.end or len(written[row]) == MAX_REASONING_TOKENS:
                 del tips[row]
                 continue
-            read = context.shorten(row, tip, len(tip) - len(drafts[row]) + agreed)
+            read = context.shorten(tip, len(tip) - len(drafts[row]) + agreed)
             drafts[row] = drafters[row].rest(written[row])
             tips[row] = decisions[row].prompt.continued(read, decisions[row].chosen, [own[agreed], *drafts[row]])
         yield [agent.text.decode(words) for words in written]

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from evolvenav_model.agent import Agent, Inputs
-from evolvenav_model.context import lay_out
+from evolvenav_model.context import Batch
 from evolvenav_model.segments import Segment
 from evolvenav_training.lessons import Lesson, Subject
 from evolvenav_training.rollouts import Rollout
@@ -34,11 +34,8 @@ def assemble(
 ) -> Exercise:
     """A walk of more than `heaviest_steps` weighs as much as one of that many."""
     steps = [(rollout, number) for rollout in rollouts for number in range(len(rollout.targets))]
-    leaves = {each: [each.prompt.decision(number) for number in range(len(each.targets))] for each in rollouts}
-    decisions = [segment for segments in leaves.values() for segment in segments]
-    for lesson in lessons:
-        leaves[lesson.rollout].append(lesson.segment)
-    batch = lay_out(list(leaves.values()))
+    decisions = [rollout.prompt.decision(number) for rollout, number in steps]
+    batch = Batch([*(lesson.segment for lesson in lessons), *decisions])  # a lesson and its decision make one chain
     places = agent.head.places(batch.starts, decisions)
     remaining = np.full(places.shape, -1.0, np.float32)
     for row, (rollout, number) in zip(remaining, steps, strict=True):

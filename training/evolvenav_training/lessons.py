@@ -82,7 +82,7 @@ def fit_to_teach(own: str, label: str) -> bool:
 
 def _own_reasoning(agent: Agent, steps: Sequence[Step]) -> list[str]:
     """What the agent says at each step, or nothing where its action is not the expert's."""
-    context = Context(agent.read, len(steps))
+    context = Context(agent.read)
     decisions = decide(agent, context, [(step.rollout.prompt, step.number) for step in steps], most_likely)
     said = zip(steps, decisions, explain(agent, context, decisions), strict=True)
     return [text if decision.chosen is step.candidate else "" for step, decision, text in said]

@@ -17,13 +17,13 @@ TEMPERATURE = 0.75
 @torch.no_grad()
 def speak(agent: Agent, prompts: Sequence[Prompt], rngs: Sequence[Random]) -> list[str]:
     """One sampled instruction for each finished walk. Each has its own dice, so the others do not change it."""
-    context = Context(agent.read, len(prompts))
+    context = Context(agent.read)
     tips = {row: prompt.summary() for row, prompt in enumerate(prompts)}
     written: list[list[int]] = [[] for _ in prompts]
     for _ in range(MOST_TOKENS):
         if not tips:
             break
-        reading = context.read([[tips[row]] if row in tips else [] for row in range(len(prompts))])
+        reading = context.read(tips.values())
         logits = agent.word_logits(reading.states((tip, len(tip) - 1) for tip in tips.values()), free=True)
         cumulative = (logits / TEMPERATURE).softmax(-1).cumsum(-1)
         dice = torch.tensor([[rngs[row].random()] for row in tips], device=agent.device) * cumulative[:, -1:]
