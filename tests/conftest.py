@@ -113,6 +113,7 @@ def tiny_backbone(tmp_path_factory, shipped):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command in this process, and returns its exit status, output and errors."""
+    monkeypatch.setattr("evolvenav.tuning._set_allocator", lambda settings: None)  # it would outlast the command
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["evolvenav", *map(str, arguments)])

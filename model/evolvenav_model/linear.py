@@ -53,7 +53,7 @@ def quicken(model: M) -> M:
 
 
 def pack(model: nn.Module) -> None:
-    for name in [
-        name for name, layer in model.named_modules() if isinstance(layer, nn.Linear) and _suits(layer.weight)
-    ]:
-        model.set_submodule(name, PackedLinear(model.get_submodule(name)))  # type: ignore[arg-type]
+    """One layer at a time, so that the weights are never held twice."""
+    for name in [name for name, _ in model.named_modules()]:
+        if isinstance(layer := model.get_submodule(name), nn.Linear) and _suits(layer.weight):
+            model.set_submodule(name, PackedLinear(layer))

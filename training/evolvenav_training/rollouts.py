@@ -11,7 +11,7 @@ from evolvenav_model.prompt import Prompt
 from evolvenav_training.assignments import Assignment
 from evolvenav_world.walk import Candidate, Walk
 
-GROUP_CHARACTERS = 70_000  # padded. One long dialog among hundreds of requests would otherwise fill a GPU
+GROUP_CHARACTERS = 70_000  # of instructions that are walked together, each counted as the longest: it bounds the cache
 
 
 @dataclass(eq=False)
