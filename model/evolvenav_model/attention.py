@@ -14,7 +14,7 @@ from evolvenav_model.batching import of_like_size
 from evolvenav_model.cache import Cache
 
 ATTENTION = "evolvenav_sights"
-CPU_CELLS, GPU_CELLS = 2**16, 2**22  # in the mask of a window: a CPU pays for padding, and a GPU for each call
+CPU_CELLS, GPU_CELLS = 2**14, 2**22  # in the mask of a window: a CPU pays for padding, and a GPU for each call
 
 
 class Sight(NamedTuple):
