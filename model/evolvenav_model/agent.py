@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear, pad
 from transformers import AutoTokenizer
 
+from evolvenav_model.arrays import beside
 from evolvenav_model.attention import Plan, Window, windows_of
 from evolvenav_model.backbone import load_backbone, loading
 from evolvenav_model.cache import Cache
@@ -117,7 +118,7 @@ class Agent(nn.Module):
         return self(self.gather(batch), cache)
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
+        return beside(self.scene.role, array)
 
     def word_logits(self, states: Tensor, free: bool = False) -> Tensor:
         """Over the reasoning's vocabulary or, for `free` text, over all tokens."""

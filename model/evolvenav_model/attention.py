@@ -10,6 +10,7 @@ from torch.nn.functional import dropout as drop
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from evolvenav_model.arrays import beside
 from evolvenav_model.batching import of_like_size
 from evolvenav_model.cache import Cache
 
@@ -66,13 +67,9 @@ class Plan:
             real = np.flatnonzero((window.queries >= 0).repeat(group, 0))
             places[queries[real]] = padded + real
             padded += len(queries)
-            mask = torch.where(_beside(vectors, window.mask), 0.0, -torch.inf).to(vectors.dtype).repeat(1, 1, group, 1)
-            self.windows.append((_beside(vectors, queries), _beside(vectors, window.keys), mask))
-        self.places = _beside(vectors, places)  # of each query, among the windows' padded results
-
-
-def _beside(other: Tensor, array: np.ndarray) -> Tensor:
-    return torch.from_numpy(array).to(other.device, non_blocking=True)
+            mask = torch.where(beside(vectors, window.mask), 0.0, -torch.inf).to(vectors.dtype).repeat(1, 1, group, 1)
+            self.windows.append((beside(vectors, queries), beside(vectors, window.keys), mask))
+        self.places = beside(vectors, places)  # of each query, among the windows' padded results
 
 
 def attend(

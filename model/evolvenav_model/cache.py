@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evolvenav_model.arrays import beside
+
 SPARE = 1.5  # a cache that is full grows to this many times what it needs
 
 
@@ -28,7 +30,7 @@ class Cache:
 
     def only(self, places: np.ndarray) -> "Cache":
         assert self._entries is not None
-        return Cache(self._entries.index_select(1, torch.from_numpy(places).to(self._entries.device)))
+        return Cache(self._entries.index_select(1, beside(self._entries, places)))
 
     @staticmethod
     def joined(caches: Sequence["Cache"]) -> "Cache":

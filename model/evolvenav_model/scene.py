@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from evolvenav_model.arrays import beside
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.geometry_features import GEOMETRY_WIDTH, geometry_features
 from evolvenav_model.image_views import ImageViews
@@ -119,7 +120,7 @@ class SceneEncoder(nn.Module):
         return (self.role.index_select(0, role) + torch.cat(table).index_select(0, row)) * self.token_norm
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.role.device, non_blocking=True)
+        return beside(self.role, array)
 
     def _places(self, views: Tensor, places: Tensor, geometry: Tensor) -> Tensor:
         panorama, view = places.T
