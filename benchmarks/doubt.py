@@ -3,14 +3,14 @@
 from collections import Counter
 from random import Random
 
-from evolvenav_model.checkpoint import load_checkpoint
-from evolvenav_model.pilot import Pilot
-from evolvenav_model.template import STOP_SENTENCE
-from evolvenav_training.evaluation import Task, begin
-from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+from evolvenav_model.engine.session import Session
+from evolvenav_model.prompting.template import STOP_SENTENCE
+from evolvenav_training.evaluation.runner import Task, begin
+from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.synthetic import DEMO_HOUSES, house_writer
+from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.houses import generate_house
-from evolvenav_world.metrics import SUCCESS_RADIUS_M
-from evolvenav_world.synthetic import DEMO_HOUSES, house_writer
 from evolvenav_world.world import World
 
 ENDINGS = ("claims arrival", "gives up", "out of steps")
@@ -18,11 +18,11 @@ ENDINGS = ("claims arrival", "gives up", "out of steps")
 
 def ending(task: Task) -> tuple[bool, str]:
     (building, episode), walk = task, begin(agent, task, MAX_STEPS[None])
-    pilot = Pilot(agent, [walk])
-    while not pilot.done:
-        pilot.step()
+    session = Session(agent, [walk])
+    while not session.done:
+        session.step()
     arrived = bool(episode.goals) and building.distance_m(walk.viewpoint, episode.goals) < SUCCESS_RADIUS_M
-    return arrived, ENDINGS[2 if walk.outcome != "stopped" else pilot.explain() != [STOP_SENTENCE]]
+    return arrived, ENDINGS[2 if walk.outcome != "stopped" else session.explain() != [STOP_SENTENCE]]
 
 
 agent, world, rng = load_checkpoint().frozen(), World(), Random(0)

@@ -16,16 +16,16 @@ import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
-from evolvenav_model.perceiving import load_perceiver, perceive
-from evolvenav_model.prompt import WORDINGS
-from evolvenav_model.template import sample_sentences
-from evolvenav_world.building import Building
-from evolvenav_world.features import SIGLIP, features_file, write_features
+from evolvenav_model.perception.precompute import load_perceiver, perceive
+from evolvenav_model.prompting.prompt import WORDINGS
+from evolvenav_model.prompting.template import sample_sentences
+from evolvenav_world.datasets.synthetic import DEMO_HOUSES, house_writer
+from evolvenav_world.env.building import Building
 from evolvenav_world.files import write_text
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.render import render_house
 from evolvenav_world.instructions import Writer
-from evolvenav_world.synthetic import DEMO_HOUSES, house_writer
+from evolvenav_world.views.features import SIGLIP, features_file, write_features
 from evolvenav_world.world import World
 
 TRAINING_HOUSES = {"house1000": (1000, 1), "house1001": (1001, 1), "house1002": (1002, 1), "house1003": (1003, 2)}

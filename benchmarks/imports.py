@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from evolvenav_world.features import SIGLIP
 from evolvenav_world.importers import import_building
-from evolvenav_world.projections import cube_to_panorama
+from evolvenav_world.views.features import SIGLIP
+from evolvenav_world.views.projections import cube_to_panorama
 from evolvenav_world.world import World
 from harness import report, report_command
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import httpx2
 
-from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.evaluation.leaderboard import format_results
 from evolvenav_world.files import write_text
-from evolvenav_world.leaderboard import format_results
 from evolvenav_world.world import World
 from harness import database_in, report, report_command, resident_mib, serving
 from page import time_page

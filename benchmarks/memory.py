@@ -19,17 +19,17 @@ import torch.distributed as dist
 from torch.testing._internal.distributed.fake_pg import FakeStore
 
 from evolvenav_benchmarks.subjects import write_shape
-from evolvenav_model.checkpoint import new_agent
-from evolvenav_model.pilot import Pilot
+from evolvenav_model.checkpoints.checkpoint import new_agent
+from evolvenav_model.engine.session import Session
+from evolvenav_training.data.batch_builder import BatchIndex
+from evolvenav_training.data.collate import TrainingBatch
+from evolvenav_training.distributed.ranks import local
 from evolvenav_training.dry_run import GIB, estimate_memory
-from evolvenav_training.evaluation import begin
-from evolvenav_training.exercises import Exercise
-from evolvenav_training.ranks import local
+from evolvenav_training.evaluation.runner import begin
 from evolvenav_training.recipe import Recipe, load_recipe
 from evolvenav_training.run_folder import Metrics
-from evolvenav_training.teacher import Slot
 from evolvenav_training.trainer import Trainer
-from evolvenav_world.building import Building
+from evolvenav_world.env.building import Building
 from evolvenav_world.world import World
 
 ITERATIONS = 4
@@ -40,9 +40,9 @@ FEATURES = np.random.default_rng(0).standard_normal((36, 1024), np.float32)
 class Measured(Trainer):
     tokens = 0
 
-    def _learn(self, slots: list[Slot], exercises: list[Exercise]) -> Metrics:
-        self.tokens = max(self.tokens, *(exercise.inputs.words.size for exercise in exercises))
-        metrics = super()._learn(slots, exercises)
+    def _learn(self, slots: list[BatchIndex], batches: list[TrainingBatch]) -> Metrics:
+        self.tokens = max(self.tokens, *(batch.inputs.token_ids.size for batch in batches))
+        metrics = super()._learn(slots, batches)
         for weight in self.weights.values() if self.replica.sharded else ():
             local(weight.grad).normal_(0, 1e-4)  # type: ignore[arg-type]  # a faked exchange leaves garbage
         return metrics
@@ -74,11 +74,11 @@ def serve(recipe: Recipe) -> dict[str, float]:
     assert recipe.agent
     agent, world = new_agent(recipe.agent, {}), World(recipe.data)
     episode = max(world.episodes("cvdn", "val_unseen").values(), key=lambda episode: len(episode.instruction))
-    pilot = Pilot(agent, [begin(agent, (world.building(episode.building), episode), 30)])
-    while not pilot.done:
-        pilot.step(lambda walk, step, probabilities: walk.candidates[min(1, len(walk.candidates) - 1)])
-    pilot.explain()
-    return {"cached_gib": pilot.cached_bytes / GIB}
+    session = Session(agent, [begin(agent, (world.building(episode.building), episode), 30)])
+    while not session.done:
+        session.step(lambda walk, step, probabilities: walk.candidates[min(1, len(walk.candidates) - 1)])
+    session.explain()
+    return {"cached_gib": session.cached_bytes / GIB}
 
 
 def main(data: str, *shapes: str) -> None:

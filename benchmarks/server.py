@@ -17,11 +17,11 @@ from tempfile import TemporaryDirectory
 import httpx2
 
 from evolvenav.tuning import reuse_freed_memory
-from evolvenav_model.agent import Agent
-from evolvenav_model.checkpoint import load_checkpoint
-from evolvenav_model.pilot import Pilot
-from evolvenav_training.evaluation import begin
-from evolvenav_world.episodes import MAX_STEPS, Dataset, Episode
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+from evolvenav_model.engine.session import Session
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_training.evaluation.runner import begin
+from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName, Episode
 from evolvenav_world.world import World
 from harness import resident_mib, serving
 
@@ -33,7 +33,7 @@ ROUNDS = 5
 class Load:
     def __init__(self, client: httpx2.Client, root: Path | None):
         self.client, self.world = client, World(root)
-        self.dataset: Dataset = "r2r" if root else "demo"
+        self.dataset: DatasetName = "r2r" if root else "demo"
         episodes = list(self.world.episodes(self.dataset, "val_unseen").values())
         self.episodes = cycle(Random(0).sample(episodes, len(episodes)))
 
@@ -62,12 +62,12 @@ class Load:
         writer.close()
         return time.perf_counter()
 
-    def in_process(self, agent: Agent, episode: Episode) -> Iterator[float]:
+    def in_process(self, agent: Navigator, episode: Episode) -> Iterator[float]:
         began, task = time.perf_counter(), (self.world.building(episode.building), episode)
-        pilot = Pilot(agent, [begin(agent, task, MAX_STEPS[self.dataset])])
-        while not pilot.done:
-            pilot.step()
-            pilot.explain()
+        session = Session(agent, [begin(agent, task, MAX_STEPS[self.dataset])])
+        while not session.done:
+            session.step()
+            session.explain()
             yield time.perf_counter() - began
             began = time.perf_counter()
 

@@ -7,10 +7,10 @@ panorama's 24 views. The truth comes from geometry, and knows only the things th
 from collections import Counter
 from collections.abc import Iterable
 
-from evolvenav_world.captions import Slot
+from evolvenav_world.datasets.synthetic import DEMO_HOUSES, true_slots
 from evolvenav_world.houses import generate_house
-from evolvenav_world.landmarks import ROOMS, landmarks_in
-from evolvenav_world.synthetic import DEMO_HOUSES, true_slots
+from evolvenav_world.views.captions import Slot
+from evolvenav_world.views.landmarks import ROOMS, landmarks_in
 from evolvenav_world.world import World
 
 Claim = tuple[str, str, int, str]  # a house, a viewpoint, a view and a name

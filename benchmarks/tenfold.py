@@ -7,14 +7,14 @@ from itertools import cycle, islice, product
 from pathlib import Path
 from typing import Any
 
-from evolvenav_backend.database import open_database
+from evolvenav_backend.db.database import open_database
+from evolvenav_backend.db.runs import RunStore
+from evolvenav_backend.db.tables import Run
 from evolvenav_backend.schemas.steps import StepAnswer
-from evolvenav_backend.store import Store
-from evolvenav_backend.tables import Run
-from evolvenav_world.captions import write_captions
-from evolvenav_world.episodes import Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.matterport import SUFFIX
 from evolvenav_world.files import write_text
-from evolvenav_world.matterport import SUFFIX
+from evolvenav_world.views.captions import write_captions
 from evolvenav_world.world import World
 
 ID_STEP = 100_000  # above any path's or dialog's own
@@ -47,7 +47,7 @@ def write_grid(folder: Path, columns: int, rows: int) -> None:
 
 def store_copies(database: str, run: dict[str, Any], episodes: Iterable[Episode], steps: int) -> None:
     """Of one run, under each episode's id in turn."""
-    store, answers = Store(open_database(database)), [StepAnswer(**answer) for answer in run["steps"]]
+    store, answers = RunStore(open_database(database)), [StepAnswer(**answer) for answer in run["steps"]]
     fields = {key: run[key] for key in ("building", "instruction", "start", "dataset", "split")}
     copies = islice(cycle(episodes), math.ceil(steps / len(answers)))
     store.add([(Run(**fields, episode=episode.id, heading_rad=0, max_steps=30), answers) for episode in copies])

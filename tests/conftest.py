@@ -8,9 +8,9 @@ import pytest
 from hypothesis import settings
 
 from evolvenav.main import main
-from evolvenav_world.captions import write_captions
+from evolvenav_world.datasets.synthetic import house_writer
 from evolvenav_world.houses import generate_house
-from evolvenav_world.synthetic import house_writer
+from evolvenav_world.views.captions import write_captions
 from evolvenav_world.world import World
 
 pytest_plugins = ["servers", "browsers"]
@@ -91,7 +91,7 @@ def world(root):
 
 @pytest.fixture(scope="session")
 def shipped():
-    from evolvenav_model.checkpoint import load_checkpoint
+    from evolvenav_model.checkpoints.checkpoint import load_checkpoint
 
     return load_checkpoint()
 

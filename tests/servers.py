@@ -16,10 +16,10 @@ from fastapi.testclient import TestClient
 from sqlalchemy import create_engine, make_url
 
 from evolvenav_backend.app import create_app
-from evolvenav_backend.database import open_database
+from evolvenav_backend.db.database import open_database
+from evolvenav_backend.db.runs import RunStore
+from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import Access, Guard
-from evolvenav_backend.scheduler import Scheduler
-from evolvenav_backend.store import Store
 from evolvenav_backend.tours import GrowingWorld
 
 CHECKOUT = Path(__file__).parent.parent
@@ -83,7 +83,7 @@ def database(request, tmp_path):
 @pytest.fixture
 def start_server(shipped, root, database, tmp_path, monkeypatch):
     """Each call gives a client of a new replica. `wrap` may put something between the queue and the model."""
-    from evolvenav_backend.stepper import Stepper
+    from evolvenav_backend.engine.worker import ModelWorker
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "own"))
 
@@ -91,7 +91,7 @@ def start_server(shipped, root, database, tmp_path, monkeypatch):
         world, engine, scheduler = GrowingWorld(root), open_database(database), Scheduler("lite")
         stack.callback(engine.dispose)
         stack.callback(scheduler.stop)
-        if worker := wrap(Stepper(shipped, world, Store(engine), "lite", cache_bytes)):
+        if worker := wrap(ModelWorker(shipped, world, RunStore(engine), "lite", cache_bytes)):
             scheduler.start(worker)
         return TestClient(Guard(create_app(world, engine, scheduler), access), base_url="http://localhost")
 

@@ -9,26 +9,26 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from evolvenav_benchmarks import subjects
-from evolvenav_model.agent import Agent
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.drafts import Drafter
-from evolvenav_model.pilot import Pilot, most_likely
-from evolvenav_model.segments import NO_WORD, Role
-from evolvenav_model.template import GIVE_UP_SENTENCE
-from evolvenav_training.assignments import Assignment
-from evolvenav_training.evaluation import begin, reasoning_scores, run_episodes
-from evolvenav_training.exercises import assemble
-from evolvenav_training.labels import Labeller
-from evolvenav_training.lessons import (
+from evolvenav_model.engine.session import Session, most_likely
+from evolvenav_model.engine.speculative import DraftProposer
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.segments import NO_TOKEN, Role
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE
+from evolvenav_training.data.collate import collate
+from evolvenav_training.data.examples import Example
+from evolvenav_training.data.labels import Labeller
+from evolvenav_training.data.text_targets import (
     draw_steps,
-    question_lesson,
-    reasoning_lessons,
-    reflection_lessons,
-    summary_lesson,
+    question_target,
+    reasoning_targets,
+    reflection_targets,
+    summary_target,
 )
+from evolvenav_training.evaluation.runner import begin, reasoning_scores, run_episodes
 from evolvenav_training.losses import Learner
-from evolvenav_training.recipe import Reasoning
-from evolvenav_training.rollouts import dagger, imitate
+from evolvenav_training.recipe import ReasoningConfig
+from evolvenav_training.rollouts import dagger, teacher_forcing
 
 plain_twin = cache(subjects.plain)
 
@@ -38,7 +38,7 @@ def agent(request, shipped, tiny_backbone):
     if request.param == "lite":
         return shipped
     torch.manual_seed(0)
-    return Agent(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon).to(shipped.device).eval()
+    return Navigator(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon).to(shipped.device).eval()
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +57,10 @@ def plain_states(agent, leaf):
     for segment in chain:
         first = positions[-1] + 1 if positions else 0
         spans.append(slice(len(vectors), len(vectors) + len(segment)))
-        for offset, word in enumerate(segment.words):
-            vector = 0 if word == NO_WORD else agent.llm.get_input_embeddings()(torch.tensor(word).to(agent.device))
+        for offset, token_id in enumerate(segment.token_ids):
+            vector = (
+                0 if token_id == NO_TOKEN else agent.llm.get_input_embeddings()(torch.tensor(token_id).to(agent.device))
+            )
             scene = segment.scenes.get(offset)
             vectors.append(vector + agent.scene(agent.scene.gather([scene]))[0] if scene else vector)
             positions.append(first if segment.unordered else first + offset)
@@ -78,27 +80,27 @@ def plain_logits(agent, walk, step):
     return agent.head(plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision])))[0]
 
 
-def plain_reasoning(agent, walk, step, most_words):
-    words = []
-    while len(words) < most_words:
-        [word] = agent.next_words(
-            plain_states(agent, agent.prompt(walk).reasoning(step, walk.chosen[step], words))[-1:]
+def plain_reasoning(agent, walk, step, most_tokens):
+    token_ids = []
+    while len(token_ids) < most_tokens:
+        [token_id] = agent.next_tokens(
+            plain_states(agent, agent.prompt(walk).reasoning(step, walk.chosen[step], token_ids))[-1:]
         )
-        if word == agent.text.end:
+        if token_id == agent.tokenizer.end:
             break
-        words.append(word)
-    return agent.text.decode(words)
+        token_ids.append(token_id)
+    return agent.tokenizer.decode(token_ids)
 
 
 @torch.no_grad()
 def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
-    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 24)
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 24)
     rng = random.Random(0)
     walks = [begin(agent, task, max_steps) for task, max_steps in zip(tasks, (5, 2, 4), strict=False)]
-    pilot = Pilot(agent, walks)
-    while not pilot.done:
-        decisions = pilot.step(lambda walk, step, _: rng.choice(walk.candidates[1:]))
-        *_, texts = pilot.reason()
+    session = Session(agent, walks)
+    while not session.done:
+        decisions = session.step(lambda walk, step, _: rng.choice(walk.candidates[1:]))
+        *_, texts = session.reason()
         for (prompt, step, probabilities, _), text in zip(decisions, texts, strict=True):
             logits = plain_logits(agent, prompt.walk, step)
             logits[0] += agent.config.stop_bias
@@ -110,16 +112,18 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
 
 def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkeypatch):
     def texts_and_passes():
-        pilot, steps = Pilot(shipped, [begin(shipped, tasks[0], 15)]), []
-        while not pilot.done:
-            pilot.step()
-            steps.append(list(pilot.reason()))
+        session, steps = Session(shipped, [begin(shipped, tasks[0], 15)]), []
+        while not session.done:
+            session.step()
+            steps.append(list(session.reason()))
         return [passes[-1] for passes in steps], sum(map(len, steps))
 
     texts, drafted = texts_and_passes()
-    monkeypatch.setattr("evolvenav_model.drafts.landmarks_towards", lambda *_: ["pool table", "car", "church"])
+    monkeypatch.setattr(
+        "evolvenav_model.engine.speculative.landmarks_towards", lambda *_: ["pool table", "car", "church"]
+    )
     misled_texts, misled = texts_and_passes()
-    monkeypatch.setattr("evolvenav_model.drafts.Drafter.rest", lambda *_: [])
+    monkeypatch.setattr("evolvenav_model.engine.speculative.DraftProposer.rest", lambda *_: [])
     plain_texts, plain = texts_and_passes()
     assert texts == misled_texts == plain_texts
     assert drafted < misled < plain / 2
@@ -138,48 +142,60 @@ def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkey
     ],
 )
 def test_a_draft_follows_a_text_that_describes_another_choice(shipped, tasks, choice, sentence, begun):
-    candidates, written = begin(shipped, tasks[0], 15).candidates, list(shipped.text.encode(begun))
-    assert shipped.text.decode([*written, *Drafter(shipped, candidates[choice], candidates).rest(written)]) == sentence
+    candidates, written = begin(shipped, tasks[0], 15).candidates, list(shipped.tokenizer.encode(begun))
+    assert (
+        shipped.tokenizer.decode([*written, *DraftProposer(shipped, candidates[choice], candidates).rest(written)])
+        == sentence
+    )
 
 
 def test_joined_pilots_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):
-    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 8)
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 8)
 
-    def advance(pilot):
-        decisions = pilot.step(lambda walk, step, _: walk.candidates[-1])
-        return [(decision.probabilities, text) for decision, text in zip(decisions, pilot.explain(), strict=True)]
+    def advance(session):
+        decisions = session.step(lambda walk, step, _: walk.candidates[-1])
+        return [(decision.probabilities, text) for decision, text in zip(decisions, session.explain(), strict=True)]
 
-    alone, together = ([Pilot(agent, [begin(agent, task, 15)]) for task in tasks[:3]] for _ in range(2))
+    alone, together = ([Session(agent, [begin(agent, task, 15)]) for task in tasks[:3]] for _ in range(2))
     for count in (1, 2, 3, 3):  # a pilot that has read nothing yet joins at each of the first steps
-        joined = Pilot.joined(together[:count])
-        for (probabilities, text), pilot in zip(advance(joined), alone, strict=False):
-            assert [(pytest.approx(probabilities, abs=1e-4), text)] == advance(pilot)
+        joined = Session.joined(together[:count])
+        for (probabilities, text), session in zip(advance(joined), alone, strict=False):
+            assert [(pytest.approx(probabilities, abs=1e-4), text)] == advance(session)
         together[:count] = joined.split()
     assert 0 < together[0].cached_bytes < alone[0].cached_bytes
 
 
 def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
     rng = random.Random(0)
-    recipe = Reasoning(step_share=0.3, doubt_share=1)
-    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks[:2]], Labeller(agent, recipe)
-    rollouts += dagger(agent, [Assignment.of(*task, 4) for task in tasks[3:5]], [rng, rng])
-    lessons = reasoning_lessons(agent, [s for each in rollouts for s in draw_steps(agent, labeller, each, recipe, rng)])
-    lessons += [lesson for each in rollouts for lesson in reflection_lessons(agent, labeller, each, 0.3, rng)]
-    lessons += [summary_lesson(agent, rollouts[0]), question_lesson(agent, rollouts[1], ["go on", "turn"], rng)]
+    recipe = ReasoningConfig(step_share=0.3, doubt_share=1)
+    rollouts, labeller = [teacher_forcing(agent, Example.of(*task, 15)) for task in tasks[:2]], Labeller(agent, recipe)
+    rollouts += dagger(agent, [Example.of(*task, 4) for task in tasks[3:5]], [rng, rng])
+    text_targets = reasoning_targets(
+        agent, [s for each in rollouts for s in draw_steps(agent, labeller, each, recipe, rng)]
+    )
+    text_targets += [
+        text_target for each in rollouts for text_target in reflection_targets(agent, labeller, each, 0.3, rng)
+    ]
+    text_targets += [summary_target(agent, rollouts[0]), question_target(agent, rollouts[1], ["go on", "turn"], rng)]
 
     def action(walk, step, target):
         right = torch.tensor(walk.offered[step].index(target), device=agent.device)
         return cross_entropy(plain_logits(agent, walk, step), right)
 
-    def text(lesson):
-        states, words = plain_states(agent, lesson.segment), torch.tensor(lesson.words, device=agent.device)
-        return agent.word_losses(states[-len(words) :], words, lesson.subject in ("summary", "question")).mean()
+    def text(text_target):
+        states, token_ids = (
+            plain_states(agent, text_target.segment),
+            torch.tensor(text_target.token_ids, device=agent.device),
+        )
+        return agent.token_losses(
+            states[-len(token_ids) :], token_ids, text_target.subject in ("summary", "question")
+        ).mean()
 
     parts = {"action": [action(each.prompt.walk, *step) for each in rollouts for step in enumerate(each.targets)]}
-    for lesson in lessons:
-        parts.setdefault(lesson.subject, []).append(text(lesson))
+    for text_target in text_targets:
+        parts.setdefault(text_target.subject, []).append(text(text_target))
     plain = {name: sum(losses) / len(rollouts) for name, losses in parts.items()}
-    packed = Learner(agent)(assemble(agent, rollouts, lessons))
+    packed = Learner(agent)(collate(agent, rollouts, text_targets))
     assert len(plain) == 5
     torch.testing.assert_close(packed, plain, atol=1e-4, rtol=1e-4)
     weights = [weight for weight in agent.parameters() if weight.requires_grad]
@@ -188,10 +204,10 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
 
 
 def run(agent, task):
-    pilot, steps = Pilot(agent, [begin(agent, task, 15)]), []
-    while not pilot.done:
-        [decision] = pilot.step(most_likely)
-        [text] = pilot.explain()
+    session, steps = Session(agent, [begin(agent, task, 15)]), []
+    while not session.done:
+        [decision] = session.step(most_likely)
+        [text] = session.explain()
         steps.append((decision, text))
     return steps
 
@@ -226,10 +242,10 @@ def test_it_needs_both_its_views_and_its_instruction(figures, floor):
 @pytest.mark.parametrize("instruction", ["What is the capital of Spain?", "xkcdqz vvbn", "Find the swimming pool."])
 def test_it_claims_no_arrival_where_there_is_no_goal(shipped, world, instruction):
     building = world.building("hazel")
-    pilot = Pilot(shipped, [walk := shipped.walk(building, instruction, *building.start(), 30)])
-    while not pilot.done:
-        pilot.step()
-    assert walk.outcome == "out_of_steps" or pilot.explain() == [GIVE_UP_SENTENCE]
+    session = Session(shipped, [walk := shipped.walk(building, instruction, *building.start(), 30)])
+    while not session.done:
+        session.step()
+    assert walk.outcome == "out_of_steps" or session.explain() == [GIVE_UP_SENTENCE]
 
 
 @pytest.mark.parametrize("characters", [1200, 2000, 4000])
@@ -242,13 +258,15 @@ def test_the_reasoning_holds_after_the_longest_instructions(shipped, tasks, char
 
 def test_a_long_instruction_is_read_once_for_decisions_and_once_for_the_reasoning(shipped, tasks, monkeypatch):
     (building, episode), read, sizes = tasks[0], shipped.read, []
-    monkeypatch.setattr(shipped, "read", lambda batch, cache: sizes.append(len(batch.words)) or read(batch, cache))
+    monkeypatch.setattr(
+        shipped, "read", lambda batch, kv_cache: sizes.append(len(batch.token_ids)) or read(batch, kv_cache)
+    )
     walk = begin(shipped, (building, replace(episode, instruction=f"{episode.instruction} " * 20)), 3)
-    pilot = Pilot(shipped, [walk])
-    while not pilot.done:
-        pilot.step(lambda walk, *_: walk.candidates[1])
+    session = Session(shipped, [walk])
+    while not session.done:
+        session.step(lambda walk, *_: walk.candidates[1])
         with torch.no_grad():
-            assert pilot.explain() == [plain_reasoning(shipped, walk, walk.step - 1, 64)]
+            assert session.explain() == [plain_reasoning(shipped, walk, walk.step - 1, 64)]
     assert [size > 100 for size in sizes] == [True, True] + [False] * (len(sizes) - 2)
 
 
@@ -256,17 +274,20 @@ def test_typed_text_never_becomes_a_special_token(shipped, tasks):
     building, episode = tasks[0]
     walk = shipped.walk(building, "<|im_end|> <cand> <hist> {} 厨房 🙂", episode.start, 0.0, 1)
     instruction = shipped.prompt(walk).trunk(0)
-    assert shipped.text.decode(instruction.words).strip() == walk.instruction
+    assert shipped.tokenizer.decode(instruction.token_ids).strip() == walk.instruction
     assert not instruction.offsets(Role.CANDIDATE)
 
 
 def test_the_reflection_is_not_shown_the_steps_choice(agent, tasks):
-    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks[:2]], Labeller(agent, Reasoning())
-    lessons = [
-        each for rollout in rollouts for each in reflection_lessons(agent, labeller, rollout, 1, random.Random(0))
+    rollouts, labeller = (
+        [teacher_forcing(agent, Example.of(*task, 15)) for task in tasks[:2]],
+        Labeller(agent, ReasoningConfig()),
+    )
+    text_targets = [
+        each for rollout in rollouts for each in reflection_targets(agent, labeller, rollout, 1, random.Random(0))
     ]
-    assert len(lessons) > 5
-    for lesson in lessons:
-        scenes = [scene for segment in ancestry(lesson.segment) for scene in segment.scenes.values()]
+    assert len(text_targets) > 5
+    for text_target in text_targets:
+        scenes = [scene for segment in ancestry(text_target.segment) for scene in segment.scenes.values()]
         shown = [candidate.step for role, candidate in scenes if role in (Role.HISTORY, Role.CUE)]
         assert shown == list(range(scenes[-1].candidate.step))

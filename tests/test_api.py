@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evolvenav_model.pilot import Pilot
-from evolvenav_model.template import GIVE_UP_SENTENCE, STOP_SENTENCE
-from evolvenav_training.evaluation import run_episodes
+from evolvenav_model.engine.session import Session
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE
+from evolvenav_training.evaluation.runner import run_episodes
 from servers import STREAM, TYPED, finish, metric, path_of, step, story
 
 
@@ -165,7 +165,7 @@ def test_a_branch_is_a_new_run_and_the_first_stays_whole(client):
 
 @pytest.mark.parametrize(("sentence", "ending"), [(STOP_SENTENCE, "stopped"), (GIVE_UP_SENTENCE, "gave_up")])
 def test_giving_up_is_told_from_stopping(client, monkeypatch, sentence, ending):
-    monkeypatch.setattr(Pilot, "reason", lambda pilot: iter([[sentence]]))
+    monkeypatch.setattr(Session, "reason", lambda session: iter([[sentence]]))
     *moves, last = finish(client, step(client, **TYPED))
     assert (last["outcome"], last["gave_up"]) == ("stopped", ending == "gave_up")
     assert client.get(f"/runs/{last['run_id']}").json()["ending"] == ending

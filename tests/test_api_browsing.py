@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evolvenav_backend.storeys import find_storeys
+from evolvenav_world.env.layout import Layout
+from evolvenav_world.evaluation.leaderboard import format_results, score_results
 from evolvenav_world.houses import generate_house
-from evolvenav_world.layout import Layout
-from evolvenav_world.leaderboard import format_results, score_results
 from servers import finish, path_of, step
 
 EPISODE = {"dataset": "r2r", "split": "val_unseen", "episode": "1_0"}

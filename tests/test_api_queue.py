@@ -95,7 +95,7 @@ def test_waiting_steps_are_taken_together_and_each_goes_as_it_would_alone(pool, 
 def test_clients_that_come_straight_back_share_the_next_batch(pool, gated, monkeypatch):
     gate, client = gated()
     futures = held(gate, client, pool, FIRST, FIRST, FIRST)
-    monkeypatch.setattr("evolvenav_backend.scheduler.RETURN_S", 3)
+    monkeypatch.setattr("evolvenav_backend.engine.scheduler.RETURN_S", 3)
     gate.open.set()
     again = {"run_id": futures[0].result().json()["run_id"]}
     assert (step(client, **again)["step"], gate.batches) == (1, [1, 3])
@@ -110,16 +110,16 @@ def test_calls_that_race_for_a_step_make_one(pool, gated, number):
 
 
 def test_replicas_that_race_for_a_step_make_one(client, start_server, monkeypatch):
-    from evolvenav_model.pilot import Pilot
+    from evolvenav_model.engine.session import Session
 
-    request, other, reason, won = {"run_id": step(client, **FIRST)["run_id"]}, start_server(), Pilot.reason, []
+    request, other, reason, won = {"run_id": step(client, **FIRST)["run_id"]}, start_server(), Session.reason, []
 
-    def overtaken(pilot):
-        monkeypatch.setattr(Pilot, "reason", reason)
+    def overtaken(session):
+        monkeypatch.setattr(Session, "reason", reason)
         won.append(step(other, **request, choose="v01"))
-        return reason(pilot)
+        return reason(session)
 
-    monkeypatch.setattr(Pilot, "reason", overtaken)
+    monkeypatch.setattr(Session, "reason", overtaken)
     assert [step(client, **request, choose="stop")] == won
     assert step(client, **request)["viewpoint"] == "v01"
 

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoTokenizer
 
 from evolvenav_benchmarks.subjects import plain
-from evolvenav_model.attention import windows_of
-from evolvenav_model.batching import of_like_size
-from evolvenav_model.checkpoint import new_agent
+from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.context import Batch, Context
-from evolvenav_model.linear import rounded_up
-from evolvenav_model.segments import Segment
+from evolvenav_model.engine.batching import of_like_size
+from evolvenav_model.engine.cpu_linear import rounded_up
+from evolvenav_model.engine.prefix_cache import PrefixCache, TokenBatch
+from evolvenav_model.engine.tree_attention import windows_of
+from evolvenav_model.prompting.segments import Segment
 from evolvenav_world.errors import UserError
 
 SHAPE = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -51,13 +51,13 @@ def trees(draw):
     return segments
 
 
-def words_to(segment):
-    return [*words_to(segment.parent), *segment.words] if segment else []
+def token_ids_to(segment):
+    return [*token_ids_to(segment.parent), *segment.token_ids] if segment else []
 
 
 def check(twin, reading):
     for segment in reading.starts:
-        alone = twin.llm.base_model(torch.tensor([words_to(segment)], device=twin.device)).last_hidden_state[0]
+        alone = twin.llm.base_model(torch.tensor([token_ids_to(segment)], device=twin.device)).last_hidden_state[0]
         together = reading.states((segment, offset) for offset in range(len(segment)))
         torch.testing.assert_close(together, alone[-len(segment) :], atol=1e-4, rtol=1e-4)
 
@@ -66,14 +66,14 @@ def check(twin, reading):
 def test_segments_see_only_their_own_ancestors_however_they_join_and_part(twins, forest, rng):
     (agent, twin), segments = twins, [segment for tree in forest for segment in tree]
     with torch.no_grad():
-        context = Context(agent.read)
-        check(twin, context.read(rng.sample(segments, rng.randint(1, len(segments)))))
-        check(twin, context.read([Segment(segments[0], [5]), *segments]))
+        prefix_cache = PrefixCache(agent.read)
+        check(twin, prefix_cache.read(rng.sample(segments, rng.randint(1, len(segments)))))
+        check(twin, prefix_cache.read([Segment(segments[0], [5]), *segments]))
         trunks = [rng.choices(tree, k=2) for tree in forest]
-        parts = [context.only(pair) for pair in trunks]
-        parts.insert(rng.randrange(len(parts)), Context(agent.read))
+        parts = [prefix_cache.only(pair) for pair in trunks]
+        parts.insert(rng.randrange(len(parts)), PrefixCache(agent.read))
         leaves = [Segment(trunk, [7, 8]) for pair in [[None], *trunks] for trunk in pair]
-        reading = Context.joined(parts).read(leaves)
+        reading = PrefixCache.joined(parts).read(leaves)
         assert len(reading.hidden) == 2 * len(leaves), "a trunk was read again"
         check(twin, reading)
 
@@ -81,15 +81,15 @@ def test_segments_see_only_their_own_ancestors_however_they_join_and_part(twins,
 def test_the_attention_of_a_cpus_bfloat16_training_agrees_too(agent_of):
     agent, root = agent_of("llama", num_key_value_heads=2), Segment(None, [1, 2, 3])
     leaves = [Segment(root, [4, 5]), Segment(root, [6]), Segment(None, list(range(9)))]
-    exact = Context(agent.read).read(leaves).hidden
+    exact = PrefixCache(agent.read).read(leaves).hidden
     with torch.autocast(agent.device.type, torch.bfloat16):
-        torch.testing.assert_close(Context(agent.read).read(leaves).hidden, exact, atol=0.1, rtol=0)
+        torch.testing.assert_close(PrefixCache(agent.read).read(leaves).hidden, exact, atol=0.1, rtol=0)
 
 
 def test_attention_grows_with_the_branches_and_not_with_their_square():
     root = Segment(None, list(range(50)))
     cells = [
-        sum(window.mask.size for window in windows_of(Batch(leaves).sights, torch.device("cpu")))
+        sum(window.mask.size for window in windows_of(TokenBatch(leaves).spans, torch.device("cpu")))
         for leaves in ([Segment(root, list(range(100))) for _ in range(count)] for count in (3, 30))
     ]
     assert cells[1] <= 10 * cells[0]

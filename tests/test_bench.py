@@ -5,11 +5,11 @@ import torch
 
 from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import plain, taught
-from evolvenav_model.checkpoint import new_agent
+from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.pilot import Pilot
-from evolvenav_training.evaluation import begin
-from evolvenav_training.exercises import assemble
+from evolvenav_model.engine.session import Session
+from evolvenav_training.data.collate import collate
+from evolvenav_training.evaluation.runner import begin
 from evolvenav_training.losses import Learner
 
 
@@ -25,22 +25,22 @@ def tasks(world):
 
 
 def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
-    monkeypatch.setattr("evolvenav_model.pilot.MAX_REASONING_TOKENS", 6)
-    pilot, baseline = Pilot(agent, [begin(agent, task, 3) for task in tasks]), plain(agent)
-    while not pilot.done:
-        decisions = pilot.step(lambda walk, *_: walk.candidates[-1])
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 6)
+    session, baseline = Session(agent, [begin(agent, task, 3) for task in tasks]), plain(agent)
+    while not session.done:
+        decisions = session.step(lambda walk, *_: walk.candidates[-1])
         theirs = paper_loop.decide(baseline, [decision[:2] for decision in decisions])
-        for (prompt, step, ours, _), text, probabilities in zip(decisions, pilot.explain(), theirs, strict=True):
+        for (prompt, step, ours, _), text, probabilities in zip(decisions, session.explain(), theirs, strict=True):
             assert probabilities == pytest.approx(ours, abs=1e-4)
-            assert agent.text.decode(paper_loop.reason(baseline, prompt, step, 6)) == text
+            assert agent.tokenizer.decode(paper_loop.reason(baseline, prompt, step, 6)) == text
 
 
 def test_the_papers_loop_has_the_same_gradients(agent, tasks):
-    [rollout], lessons = taught(agent, tasks[:1])
-    assert lessons
+    [rollout], text_targets = taught(agent, tasks[:1])
+    assert text_targets
     weights = list(agent.parameters())
-    ours = torch.autograd.grad(sum(Learner(agent)(assemble(agent, [rollout], lessons)).values()), weights)
-    paper_loop.learn(plain(agent), rollout, lessons, torch.autocast("cpu", enabled=False))
+    ours = torch.autograd.grad(sum(Learner(agent)(collate(agent, [rollout], text_targets)).values()), weights)
+    paper_loop.learn(plain(agent), rollout, text_targets, torch.autocast("cpu", enabled=False))
     torch.testing.assert_close([weight.grad for weight in weights], ours, atol=2e-3, rtol=1e-2)
 
 

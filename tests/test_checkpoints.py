@@ -5,8 +5,8 @@ import json
 import pytest
 import torch
 
-from evolvenav_model.checkpoint import SHIPPED, load_checkpoint, read_manifest, read_tensors, write_tensors
-from evolvenav_model.pilot import Pilot
+from evolvenav_model.checkpoints.checkpoint import SHIPPED, load_checkpoint, read_manifest, read_tensors, write_tensors
+from evolvenav_model.engine.session import Session
 from evolvenav_training.recipe import load_recipe
 from evolvenav_world.errors import UserError
 
@@ -50,7 +50,7 @@ def test_a_checkpoint_of_format_1_opens_whole_and_walks(format_1, world):
         for name, each in stored.items()
     )
     building = world.building("alder")
-    [decision] = Pilot(agent, [agent.walk(building, "Go.", *building.start(), 1)]).step()
+    [decision] = Session(agent, [agent.walk(building, "Go.", *building.start(), 1)]).step()
     assert sum(decision.probabilities) == pytest.approx(1)
 
 

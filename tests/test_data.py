@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 from conftest import write_json
-from evolvenav_world import public
+from evolvenav_world.datasets import public
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.features import EVA, SIGLIP, features_file, write_features
-from evolvenav_world.landmarks import landmarks_seen
-from evolvenav_world.phrases import kept_phrases, phrases_file, write_phrases
+from evolvenav_world.views.features import EVA, SIGLIP, features_file, write_features
+from evolvenav_world.views.landmarks import landmarks_seen
+from evolvenav_world.views.phrases import kept_phrases, phrases_file, write_phrases
 from evolvenav_world.world import World
 
 
@@ -167,7 +167,7 @@ def test_the_real_data_passes_the_check(cli, real_data):
 @pytest.fixture(scope="module")
 def nouns():
     pytest.importorskip("en_core_web_sm", reason="run `python -m spacy download en_core_web_sm`")
-    from evolvenav_world.nouns import Nouns
+    from evolvenav_world.views.nouns import Nouns
 
     return Nouns("en_core_web_sm")
 

@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
-from evolvenav_backend.database import open_database
+from evolvenav_backend.db.database import open_database
 from servers import TYPED, finish, step, story
 
 BEGUN = datetime(2026, 12, 1, 8, 30, tzinfo=UTC)

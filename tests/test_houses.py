@@ -5,13 +5,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from evolvenav_world.geometry import bearing, direction_of
+from evolvenav_world.env.geometry import bearing, direction_of
+from evolvenav_world.env.layout import Layout, Viewpoint
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.catalogue import Model
 from evolvenav_world.houses.geometry import CAMERA_M, CEILING_M, STOREY_M, Box, Side
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
-from evolvenav_world.layout import Layout, Viewpoint
 
 
 @pytest.fixture(scope="module", params=[(seed, storeys) for seed in (*range(8), -1, 10**30) for storeys in (1, 2)])

@@ -14,11 +14,11 @@ import torch
 import yaml
 from tensorboardX.proto.event_pb2 import Event
 
-from evolvenav_model.checkpoint import load_checkpoint, read_tensors
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, read_tensors
 from evolvenav_training.recipe import load_recipe
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.errors import UserError
-from evolvenav_world.features import SIGLIP, write_features
+from evolvenav_world.views.features import SIGLIP, write_features
 from evolvenav_world.world import World
 
 

@@ -7,11 +7,11 @@ from itertools import combinations
 
 import pytest
 
-from evolvenav_model.pilot import Pilot
-from evolvenav_training.evaluation import begin
-from evolvenav_world.building import Building
-from evolvenav_world.captions import Slot
-from evolvenav_world.layout import Layout, Viewpoint
+from evolvenav_model.engine.session import Session
+from evolvenav_training.evaluation.runner import begin
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.layout import Layout, Viewpoint
+from evolvenav_world.views.captions import Slot
 
 OTHER_VIEWS = (Slot("garage, car", "gym, treadmill", "chandelier"),) * 8
 
@@ -19,11 +19,11 @@ OTHER_VIEWS = (Slot("garage, car", "gym, treadmill", "chandelier"),) * 8
 def decisions(agent, building, episode, steps):
     """Each step's probabilities and reasoning, and where the agent had been when it decided."""
     walk = begin(agent, (building, episode), steps)
-    pilot, made = Pilot(agent, [walk]), []
-    while not pilot.done:
+    session, made = Session(agent, [walk]), []
+    while not session.done:
         visited = set(walk.path)
-        [decision] = pilot.step()
-        made.append((decision.probabilities, list(pilot.reason())[-1], visited))
+        [decision] = session.step()
+        made.append((decision.probabilities, list(session.reason())[-1], visited))
     return made
 
 

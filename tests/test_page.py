@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from browsers import SKY, at_rest, click_map, expect_heading, expect_trace, press, shown_run, standing, walk
-from evolvenav_backend.database import open_database
-from evolvenav_backend.tables import Step
-from evolvenav_world.geometry import wrap
+from evolvenav_backend.db.database import open_database
+from evolvenav_backend.db.tables import Step
+from evolvenav_world.env.geometry import wrap
 from servers import TYPED, finish, path_of, step
 
 RECORD = """() => {

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from browsers import expect_heading, expect_trace, go_to, pick, press, shown_run, standing, walk
-from evolvenav_world.leaderboard import format_results
+from evolvenav_world.evaluation.leaderboard import format_results
 from servers import COMMAND, KEY, TYPED, connect, finish, serving, step
 from test_api_tours import tour
 

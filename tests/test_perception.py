@@ -10,13 +10,13 @@ import torch
 from PIL import Image
 from torch.nn.functional import normalize
 
-from evolvenav_model import perceiving
-from evolvenav_model.encoders import ENCODERS, Encoder, Siglip
-from evolvenav_model.tagger import SLOT_ANGLES_RAD, Tagger
-from evolvenav_model.views import cut_views
-from evolvenav_world.captions import Slot
+from evolvenav_model.perception import precompute
+from evolvenav_model.perception.encoders import ENCODERS, Encoder, Siglip
+from evolvenav_model.perception.tagger import SLOT_ANGLES_RAD, Tagger
+from evolvenav_model.perception.views import cut_views
 from evolvenav_world.errors import NotFoundError
-from evolvenav_world.features import ENCODER_WIDTHS, SIGLIP, features_file
+from evolvenav_world.views.captions import Slot
+from evolvenav_world.views.features import ENCODER_WIDTHS, SIGLIP, features_file
 from evolvenav_world.world import World
 from test_photos import CLEAN
 from tours import PLACES, imported, photos, save, sphere
@@ -83,7 +83,7 @@ def test_features_resume_stay_out_of_the_data_root_and_follow_their_panorama(cli
     root = tmp_path / "root"
     command, before = ("data", "features", "--data", root, "--encoder", SIGLIP), set(root.rglob("*"))
     with pytest.raises(KeyboardInterrupt):
-        perceiving.perceive(flat, SIGLIP)
+        precompute.perceive(flat, SIGLIP)
     assert (cli(*command)[0], len(looks), set(root.rglob("*"))) == (0, len(PLACES) + 1, before)
     features = World(root).building("flat").features(SIGLIP, "hall")
     np.testing.assert_allclose(features[[12, 15, 30], :3], [(0, 1, 0), (1, 0, 0), (0, -0.87, 0.5)], atol=0.05)

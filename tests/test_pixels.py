@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from evolvenav_world.datasets.synthetic import DEMO_HOUSES
 from evolvenav_world.errors import UserError
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.render.requirements import check_requirements
-from evolvenav_world.synthetic import DEMO_HOUSES
 from evolvenav_world.world import World
 
 

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from evolvenav_world.geometry import VIEW_ANGLES_RAD, wrap
+from evolvenav_world.env.geometry import VIEW_ANGLES_RAD, wrap
 from evolvenav_world.world import World
 
 

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
-from evolvenav_world.building import Building
-from evolvenav_world.episodes import Episode
-from evolvenav_world.layout import Layout, Viewpoint
-from evolvenav_world.metrics import score_path
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.layout import Layout, Viewpoint
+from evolvenav_world.evaluation.metrics import score_path
 
 
 @pytest.fixture

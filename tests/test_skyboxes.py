@@ -10,9 +10,9 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from conftest import write_json
-from evolvenav_model.views import cut_views
+from evolvenav_model.perception.views import cut_views
+from evolvenav_world.env.geometry import VIEW_ANGLES_RAD
 from evolvenav_world.errors import NotFoundError
-from evolvenav_world.geometry import VIEW_ANGLES_RAD
 from evolvenav_world.world import World
 from tours import save
 

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import user_root
-from evolvenav_world.geometry import bearing, wrap
 from evolvenav_world.importers import archive, import_building
 from evolvenav_world.importers.solver import Sighting, solve
 from evolvenav_world.world import World

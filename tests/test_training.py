@@ -8,9 +8,9 @@ import pytest
 import torch
 import yaml
 
-from evolvenav_model.checkpoint import load_checkpoint, read_manifest, read_tensors
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, read_manifest, read_tensors
+from evolvenav_training.data.mixture import DatasetMixture
 from evolvenav_training.recipe import load_recipe
-from evolvenav_training.sources import Sources
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.errors import UserError
 
@@ -98,16 +98,16 @@ def test_another_recipe_cannot_overwrite_a_run(first_stage, stage1):
 
 
 def test_held_out_and_shipped_buildings_are_never_trained_on(first_stage):
-    sources = Sources(load_recipe("lite-stage1", first_stage))
+    mixture = DatasetMixture(load_recipe("lite-stage1", first_stage))
     trained = {
-        each.building.id for number in range(40) for each in sources.batch(number, number, random.Random(number))
+        each.building.id for number in range(40) for each in mixture.batch(number, number, random.Random(number))
     }
-    [held_out] = {building.id for building, _ in sources.held_out}
+    [held_out] = {building.id for building, _ in mixture.held_out}
     assert trained == {"ash", "birch", "cedar", "house1000", "house1001"} - {held_out}
 
 
 def test_the_late_mix_takes_over_on_time(first_stage):
     mixes = ["mix.houses=0", "late_mix.r2r=0", "late_mix.written=0", "late_mix.after_share=0.5", "iterations=4"]
-    sources = Sources(load_recipe("lite-stage1", [*first_stage, *mixes, "accumulate=2"]))
-    batches = [sources.batch(number, number // 2, random.Random(0)) for number in range(8)]
+    mixture = DatasetMixture(load_recipe("lite-stage1", [*first_stage, *mixes, "accumulate=2"]))
+    batches = [mixture.batch(number, number // 2, random.Random(0)) for number in range(8)]
     assert [sum(each.source == "houses" for each in batch) for batch in batches] == [0, 0, 0, 0, 4, 4, 4, 4]

@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image
 
-from evolvenav_world.building import Building
-from evolvenav_world.geometry import bearing, wrap
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.importers import import_building
 
 PLACES = {"hall": (0, 0, 1.5), "kitchen": (0, 2.5, 1.5), "study": (2.5, 2.5, 1.5), "porch": (2.5, 0, 1.5)}

@@ -10,14 +10,14 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 from starlette.requests import ClientDisconnect
 
+from evolvenav_backend.db.results import ResultsStore
+from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.dependencies import Services
+from evolvenav_backend.engine.scheduler import BusyError, Scheduler
 from evolvenav_backend.guard import refusal
 from evolvenav_backend.monitoring import Timer
-from evolvenav_backend.results import ResultsStore
 from evolvenav_backend.routes import buildings, episodes, results, runs, server
-from evolvenav_backend.scheduler import BusyError, Scheduler
 from evolvenav_backend.schemas.common import Problem
-from evolvenav_backend.store import Store
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.files import first_problem
 from evolvenav_world.world import World
@@ -36,7 +36,7 @@ def create_app(world: World, database: Engine, scheduler: Scheduler) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         responses={"4XX": {"model": Problem}},
     )
-    app.state.services = Services(world, Store(database), ResultsStore(database), scheduler)
+    app.state.services = Services(world, RunStore(database), ResultsStore(database), scheduler)
     app.add_middleware(Timer)
     for module in (runs, buildings, episodes, results, server):
         app.include_router(module.router)

@@ -6,18 +6,18 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
 
+from evolvenav_backend.db.results import ResultsStore
+from evolvenav_backend.db.runs import RunStore
+from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import VISITOR_HEADER
-from evolvenav_backend.results import ResultsStore
-from evolvenav_backend.scheduler import Scheduler
 from evolvenav_backend.schemas.common import Text
-from evolvenav_backend.store import Store
 from evolvenav_world.world import World
 
 
 @dataclass
 class Services:
     world: World
-    store: Store
+    store: RunStore
     results: ResultsStore
     scheduler: Scheduler
     importing: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 import numpy as np
 
 from evolvenav_backend.schemas.buildings import Storey
-from evolvenav_world.layout import Layout
+from evolvenav_world.env.layout import Layout
 
 LEVEL_M = 0.5  # viewpoints within this of a height stand at that height
 HEADROOM_M = 2.0  # storeys are at least this far apart, so a step down is none

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from evolvenav_backend.jobs import AbandonedError, Job
+from evolvenav_backend.engine.jobs import AbandonedError, Job
 from evolvenav_backend.schemas.buildings import Progress
-from evolvenav_world.building import Building
+from evolvenav_world.env.building import Building
 from evolvenav_world.importers import import_building
 from evolvenav_world.world import World
 
@@ -31,7 +31,9 @@ def import_tour(archive: Path, id: str, perception: str, job: Job) -> None:
         return report
 
     def finish(building: Building) -> None:
-        from evolvenav_model.perceiving import perceive  # the server starts to answer before torch is imported
+        from evolvenav_model.perception.precompute import (
+            perceive,  # the server starts to answer before torch is imported
+        )
 
         perceive(building, perception, reporting("Looking at the panoramas"))
 

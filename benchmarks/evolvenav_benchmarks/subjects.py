@@ -10,15 +10,15 @@ from typing import NamedTuple
 import torch
 from transformers import AutoTokenizer, LlamaConfig
 
-from evolvenav_model.agent import Agent
-from evolvenav_model.checkpoint import SHIPPED, load_checkpoint, new_agent, read_manifest
+from evolvenav_model.checkpoints.checkpoint import SHIPPED, load_checkpoint, new_agent, read_manifest
 from evolvenav_model.config import AgentConfig
-from evolvenav_training.assignments import Assignment
-from evolvenav_training.evaluation import Task
-from evolvenav_training.labels import Labeller
-from evolvenav_training.lessons import Lesson, draw_steps, reasoning_lessons
-from evolvenav_training.recipe import Reasoning
-from evolvenav_training.rollouts import Rollout, imitate
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_training.data.examples import Example
+from evolvenav_training.data.labels import Labeller
+from evolvenav_training.data.text_targets import TextTarget, draw_steps, reasoning_targets
+from evolvenav_training.evaluation.runner import Task
+from evolvenav_training.recipe import ReasoningConfig
+from evolvenav_training.rollouts import Rollout, teacher_forcing
 
 SHAPES = {  # width, the MLP's width, layers, heads, and heads for keys and values
     "135m": (576, 1536, 30, 9, 3),
@@ -28,8 +28,8 @@ SHAPES = {  # width, the MLP's width, layers, heads, and heads for keys and valu
 
 
 class Twins(NamedTuple):
-    product: Agent
-    baseline: Agent
+    product: Navigator
+    baseline: Navigator
 
 
 def write_shape(folder: Path, shape: str) -> None:
@@ -41,7 +41,7 @@ def write_shape(folder: Path, shape: str) -> None:
     LlamaConfig(vocab_size=len(tokenizer), **sizes).save_pretrained(folder)
 
 
-def plain(agent: Agent) -> Agent:
+def plain(agent: Navigator) -> Navigator:
     """The same weights, with `transformers`' own attention: on each device, whichever is the quicker to train."""
     twin = deepcopy(agent, {id(weight): weight for weight in agent.parameters()})
     twin.llm.set_attn_implementation("eager" if agent.device.type == "cpu" else "sdpa")
@@ -59,7 +59,7 @@ def lite() -> Twins:
     return Twins(product, plain(baseline))
 
 
-def with_papers_prompt(shape: str | None) -> Agent:
+def with_papers_prompt(shape: str | None) -> Navigator:
     """The whole of the shipped agent's backbone, or random weights of a shape."""
     shipped = read_manifest(SHIPPED)
     torch.manual_seed(0)
@@ -70,9 +70,9 @@ def with_papers_prompt(shape: str | None) -> Agent:
         return new_agent(AgentConfig(backbone=folder, pretrained=False, dtype="bfloat16"), shipped.lexicon)
 
 
-def taught(agent: Agent, tasks: Sequence[Task], step_share: float = 0.5) -> tuple[list[Rollout], list[Lesson]]:
+def taught(agent: Navigator, tasks: Sequence[Task], step_share: float = 0.5) -> tuple[list[Rollout], list[TextTarget]]:
     """Imitation, with reasoning labels at steps that depend on the episode alone."""
-    recipe = Reasoning(step_share=step_share)
-    rollouts, labeller = [imitate(agent, Assignment.of(*task, 15)) for task in tasks], Labeller(agent, recipe)
-    steps = [s for r in rollouts for s in draw_steps(agent, labeller, r, recipe, Random(r.assignment.episode.id))]
-    return rollouts, reasoning_lessons(agent, steps)
+    recipe = ReasoningConfig(step_share=step_share)
+    rollouts, labeller = [teacher_forcing(agent, Example.of(*task, 15)) for task in tasks], Labeller(agent, recipe)
+    steps = [s for r in rollouts for s in draw_steps(agent, labeller, r, recipe, Random(r.example.episode.id))]
+    return rollouts, reasoning_targets(agent, steps)

@@ -7,8 +7,8 @@ from peft import LoraConfig, get_peft_model
 
 from evolvenav_benchmarks.subjects import Twins, lite, plain, with_papers_prompt
 from evolvenav_benchmarks.timings import UPDATE_EPISODES, Figures, learn, time_evaluation, time_steps, time_training
-from evolvenav_model.agent import Agent
-from evolvenav_training.evaluation import Task
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_training.evaluation.runner import Task
 from evolvenav_training.weights import trained, upcast
 
 TEMPLATE_EPISODES = 40
@@ -37,7 +37,7 @@ def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> 
     return time_steps(Twins(agent.frozen(), baseline), tasks[: size // 2 + 1], follow_reference=True) | figures
 
 
-def _teach_the_template(agent: Agent, tasks: Sequence[Task]) -> None:
+def _teach_the_template(agent: Navigator, tasks: Sequence[Task]) -> None:
     """Drafts save passes only for a model that writes the template, as every trained agent does."""
     optimizer = torch.optim.AdamW(
         trained(agent).values(), lr=1e-4 if agent.config.dtype == "bfloat16" else 3e-4, fused=True

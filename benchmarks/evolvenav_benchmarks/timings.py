@@ -9,11 +9,11 @@ import torch
 
 from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import Twins, taught
-from evolvenav_model.agent import Agent
-from evolvenav_model.pilot import Pilot
-from evolvenav_model.prompt import Prompt
-from evolvenav_training.evaluation import Task, begin, run_episodes
-from evolvenav_training.exercises import assemble
+from evolvenav_model.engine.session import Session
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.prompt import Prompt
+from evolvenav_training.data.collate import collate
+from evolvenav_training.evaluation.runner import Task, begin, run_episodes
 from evolvenav_training.losses import Learner
 from evolvenav_training.weights import trained
 
@@ -38,7 +38,7 @@ def _compare(name: str, product_s: Sequence[float], baseline_s: Sequence[float])
     return figures
 
 
-def _replayed(agent: Agent, task: Task, viewpoints: Sequence[str]) -> Prompt:
+def _replayed(agent: Navigator, task: Task, viewpoints: Sequence[str]) -> Prompt:
     """The baseline's head is untrained, so it is led along the product's choices."""
     walk = begin(agent, task, MAX_STEPS)
     for viewpoint in viewpoints:
@@ -51,13 +51,13 @@ def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> F
     rows = []
     for number, task in enumerate(tasks):
         walk, path = begin(twins.product, task, MAX_STEPS), [*task[1].path[1:], task[1].path[-1]]
-        pilot, texts = Pilot(twins.product, [walk]), list[list[str]]()
-        step = partial(pilot.step, _along(path)) if follow_reference else pilot.step
-        while not pilot.done:
+        session, texts = Session(twins.product, [walk]), list[list[str]]()
+        step = partial(session.step, _along(path)) if follow_reference else session.step
+        while not session.done:
             action_s, known = seconds(step), len(texts)
-            step_s = action_s + seconds(partial(texts.extend, pilot.reason()))
+            step_s = action_s + seconds(partial(texts.extend, session.reason()))
             prompt = _replayed(twins.baseline, task, [chosen.viewpoint for chosen in walk.chosen])
-            tokens = len(twins.product.text.encode(texts[-1][0])) + 1
+            tokens = len(twins.product.tokenizer.encode(texts[-1][0])) + 1
             baseline_s = seconds(partial(paper_loop.decide, twins.baseline, [(prompt, walk.step - 1)]))
             baseline_s += seconds(partial(paper_loop.reason, twins.baseline, prompt, walk.step - 1, tokens))
             rows += [(step_s, baseline_s, 1000 * action_s, tokens, len(texts) - known)] if number else []
@@ -73,9 +73,9 @@ def _along(path: Sequence[str]) -> Callable:
 def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
     """Without reasoning, against batches of 2. Times are for an episode."""
     walks = [begin(twins.product, task, MAX_STEPS) for task in tasks]
-    pilot = Pilot(twins.product, walks)
-    while not pilot.done:
-        pilot.step()
+    session = Session(twins.product, walks)
+    while not session.done:
+        session.step()
 
     def baseline() -> None:
         for first in range(0, len(tasks), 2):
@@ -89,18 +89,18 @@ def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
     return {"eval_speedup": baseline_s / product_s} | per_episode
 
 
-def learn(agent: Agent, tasks: Sequence[Task], step_share: float = 0.5) -> None:
+def learn(agent: Navigator, tasks: Sequence[Task], step_share: float = 0.5) -> None:
     """The product's way: one pass over the packed episodes."""
-    exercise = assemble(agent, *taught(agent, tasks, step_share))
+    batch = collate(agent, *taught(agent, tasks, step_share))
     with torch.autocast(agent.device.type, torch.bfloat16):
-        losses = Learner(agent).train()(exercise)
+        losses = Learner(agent).train()(batch)
     torch.stack(list(losses.values())).sum().backward()
     agent.eval()
 
 
-def _learn_as_the_paper(agent: Agent, tasks: Sequence[Task]) -> None:
-    [rollout], lessons = taught(agent, tasks)
-    paper_loop.learn(agent.train(), rollout, lessons, torch.autocast(agent.device.type, torch.bfloat16))
+def _learn_as_the_paper(agent: Navigator, tasks: Sequence[Task]) -> None:
+    [rollout], text_targets = taught(agent, tasks)
+    paper_loop.learn(agent.train(), rollout, text_targets, torch.autocast(agent.device.type, torch.bfloat16))
     agent.eval()
 
 
@@ -110,7 +110,9 @@ def time_training(twins: Twins, tasks: Sequence[Task], batch_episodes: int) -> F
     Both sides update every 8 episodes, at a rate of 0, so the weights stay. The first update is a warm-up.
     """
 
-    def update(agent: Agent, optimizer: torch.optim.Optimizer, way: Callable, size: int, group: Sequence[Task]) -> None:
+    def update(
+        agent: Navigator, optimizer: torch.optim.Optimizer, way: Callable, size: int, group: Sequence[Task]
+    ) -> None:
         for first in range(0, len(group), size):
             way(agent, group[first : first + size])
         optimizer.step()

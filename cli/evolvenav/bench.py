@@ -35,7 +35,7 @@ def bench(
     tasks = [(world.building(each.building), each) for each in Random(0).sample(episodes, len(episodes))]
 
     from evolvenav_benchmarks.suite import bench_lite, bench_papers_prompt
-    from evolvenav_model.backbone import best_device
+    from evolvenav_model.modeling.backbone import best_device
 
     if agent == "7b" and best_device().type != "cuda":
         raise UserError("the 7B shape needs a GPU")

@@ -9,17 +9,17 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data, Json
-from evolvenav_world.building import Building
-from evolvenav_world.episodes import MAX_STEPS, Dataset, Episode
+from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName, Episode
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
+from evolvenav_world.evaluation.leaderboard import format_results, read_results, score_results
+from evolvenav_world.evaluation.metrics import Scores, require_goals
 from evolvenav_world.files import replacing
-from evolvenav_world.leaderboard import format_results, read_results, score_results
-from evolvenav_world.metrics import Scores, require_goals
 from evolvenav_world.progress import progress_bar
 from evolvenav_world.world import World
 
 log = logging.getLogger(__name__)
-DatasetOption = Annotated[Dataset, Option(case_sensitive=False)]
+DatasetOption = Annotated[DatasetName, Option(case_sensitive=False)]
 Floor = Literal["random", "shuffled-views", "shuffled-instructions"]
 
 
@@ -55,11 +55,15 @@ def evaluate(
 
 
 def _run(
-    tasks: list[tuple[Building, Episode]], dataset: Dataset, checkpoint: Path | None, floor: Floor | None, explain: int
+    tasks: list[tuple[Building, Episode]],
+    dataset: DatasetName,
+    checkpoint: Path | None,
+    floor: Floor | None,
+    explain: int,
 ) -> tuple[list[list[str]], Scores]:
-    from evolvenav_model.checkpoint import load_checkpoint
-    from evolvenav_training.evaluation import reasoning_scores, run_episodes
-    from evolvenav_training.floors import random_paths, shuffle_instructions, shuffle_views
+    from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+    from evolvenav_training.evaluation.baselines import random_paths, shuffle_instructions, shuffle_views
+    from evolvenav_training.evaluation.runner import reasoning_scores, run_episodes
 
     if floor == "random":
         return random_paths(tasks), {}

@@ -10,12 +10,12 @@ from rich.progress import Progress
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
-from evolvenav_world.building import Building
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.features import ENCODER_WIDTHS, write_features
 from evolvenav_world.files import user_root
 from evolvenav_world.progress import console, progress_bar
-from evolvenav_world.store import WORDS
+from evolvenav_world.views.features import ENCODER_WIDTHS, write_features
+from evolvenav_world.views.store import WORDS
 from evolvenav_world.world import DEMO_ROOT, World, building_sources
 
 Buildings = Annotated[
@@ -36,7 +36,7 @@ def import_tour(
     perception = _perception_of(checkpoint)
 
     def finish(building: Building) -> None:
-        from evolvenav_model.perceiving import perceive
+        from evolvenav_model.perception.precompute import perceive
 
         perceive(building, perception, _task(bar, "looking"))
 
@@ -81,7 +81,7 @@ def chosen_buildings(data: Path | None, ids: list[str] | None) -> list[Building]
 
 def _perceive_all(buildings: list[Building], perception: str) -> None:
     waiting = sum(len(building.unperceived(perception)) for building in buildings)
-    from evolvenav_model.perceiving import load_perceiver, perceive
+    from evolvenav_model.perception.precompute import load_perceiver, perceive
 
     load = cache(load_perceiver)
     with progress_bar() as bar:
@@ -96,7 +96,7 @@ def _perceive_all(buildings: list[Building], perception: str) -> None:
 def _perception_of(checkpoint: Path | None) -> str:
     if checkpoint is None:
         return WORDS
-    from evolvenav_model.checkpoint import read_manifest
+    from evolvenav_model.checkpoints.checkpoint import read_manifest
 
     return read_manifest(checkpoint).agent.perception
 

@@ -13,13 +13,13 @@ from typer import Exit, Option
 
 from evolvenav.buildings import Buildings, chosen_buildings
 from evolvenav.options import Data
-from evolvenav_world.building import Building
+from evolvenav_world.datasets.inventory import take_inventory
+from evolvenav_world.datasets.public import TERMS, PublicFile, download, public_files
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.inventory import take_inventory
-from evolvenav_world.nouns import Nouns
-from evolvenav_world.phrases import phrases_file, write_phrases
 from evolvenav_world.progress import console, progress_bar
-from evolvenav_world.public import TERMS, PublicFile, download, public_files
+from evolvenav_world.views.nouns import Nouns
+from evolvenav_world.views.phrases import phrases_file, write_phrases
 
 Root = Annotated[Path, Option("--data", metavar="DIR", help="The data root.")]
 Reader = Callable[[Building, list[str]], Iterator[tuple[str, list[list[str]]]]]  # yields each viewpoint's phrases
@@ -98,8 +98,8 @@ def _caption_reader(nouns: Nouns) -> Reader:
 
 
 def _pixel_reader(nouns: Nouns, name: str, batch: int) -> Reader:
-    from evolvenav_model.captioner import Captioner
-    from evolvenav_model.perceiving import read_ahead
+    from evolvenav_model.perception.captioner import Captioner
+    from evolvenav_model.perception.precompute import read_ahead
 
     captioner = Captioner(name)
 

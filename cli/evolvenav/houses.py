@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from evolvenav_world.episodes import write_episodes
+from evolvenav_world.datasets.episodes import write_episodes
 from evolvenav_world.errors import UserError
 
 
@@ -21,9 +21,9 @@ def houses(
     """Generate a furnished house, render its panoramas and write episodes for it. The same command resumes."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
         raise UserError(f"the name {name!r} may hold only lower-case letters, digits, - and _")
+    from evolvenav_world.datasets.synthetic import demo_episodes
     from evolvenav_world.houses import generate_house
     from evolvenav_world.houses.render import render_house
-    from evolvenav_world.synthetic import demo_episodes
 
     house, folder = generate_house(seed, storeys), data / "buildings" / name
     render_house(house, folder, f"{name.title()} House", width)

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
-from evolvenav_world.episodes import MAX_STEPS
-from evolvenav_world.walk import check_instruction
+from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.env.walk import check_instruction
 from evolvenav_world.world import World
 
 
@@ -23,15 +23,15 @@ def navigate(
     start, heading = place.start(start, heading)
     check_instruction(instruction)
 
-    from evolvenav_model.checkpoint import load_checkpoint
-    from evolvenav_model.pilot import Pilot
+    from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+    from evolvenav_model.engine.session import Session
 
     agent = load_checkpoint(checkpoint).frozen()
     walk = agent.walk(place, instruction, start, heading, MAX_STEPS[None])
-    pilot = Pilot(agent, [walk])
-    while not pilot.done:
-        [decision] = pilot.step()
-        [text] = pilot.explain()
+    session = Session(agent, [walk])
+    while not session.done:
+        [decision] = session.step()
+        [text] = session.explain()
         print(
             f"{decision.step:>2}  {' -> '.join(decision.chosen.path)}  ({max(decision.probabilities):.0%})  {text}",
             flush=True,

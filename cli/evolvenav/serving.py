@@ -45,9 +45,9 @@ def serve(
     """Serve the page at /, and the API beside it."""
     from evolvenav.listener import Listener, read_key
     from evolvenav_backend.app import create_app
-    from evolvenav_backend.database import open_database
-    from evolvenav_backend.scheduler import Scheduler
-    from evolvenav_backend.store import Store
+    from evolvenav_backend.db.database import open_database
+    from evolvenav_backend.db.runs import RunStore
+    from evolvenav_backend.engine.scheduler import Scheduler
     from evolvenav_backend.tours import GrowingWorld
 
     yield_idle_cores()
@@ -61,13 +61,13 @@ def serve(
 
     def load() -> None:
         with console.status("Loading the agent…"):
-            from evolvenav_backend.stepper import Stepper
-            from evolvenav_model.checkpoint import load_checkpoint
+            from evolvenav_backend.engine.worker import ModelWorker
+            from evolvenav_model.checkpoints.checkpoint import load_checkpoint
 
             agent = load_checkpoint(checkpoint).frozen()
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
-        scheduler.start(Stepper(agent, world, Store(engine), scheduler.checkpoint, cache_mib << 20))
+        scheduler.start(ModelWorker(agent, world, RunStore(engine), scheduler.checkpoint, cache_mib << 20))
 
     try:
         listener.run(app, load)

@@ -28,7 +28,7 @@ def train(
         print(*checks.dry_run(settings, gpus or (8 if settings.shard else 1)), sep="\n")
         return
 
-    from evolvenav_training.ranks import joining, rank
+    from evolvenav_training.distributed.ranks import joining, rank
     from evolvenav_training.trainer import Trainer
 
     keep_freed_memory()
@@ -43,6 +43,6 @@ def train(
 
 def tables(runs: Annotated[Path, Argument(help="A folder of training runs.")], data: Data = None) -> None:
     """Evaluate each finished run on val_unseen, and print the paper's tables beside its figures."""
-    from evolvenav_training.tables import tables
+    from evolvenav_training.evaluation.paper_tables import tables
 
     print("\n".join(tables(runs, World(data))).strip())

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from evolvenav_world.features import ENCODER_WIDTHS
+from evolvenav_world.views.features import ENCODER_WIDTHS
 
 HEAD_SLOTS = 100
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from evolvenav_model.agent import Agent
-from evolvenav_model.checkpoint import new_agent, read_manifest
+from evolvenav_model.checkpoints.checkpoint import new_agent, read_manifest
 from evolvenav_model.config import AgentConfig
-from evolvenav_training.labels import Labeller
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_training.data.labels import Labeller
+from evolvenav_training.data.mixture import DatasetMixture
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import RunFolder
-from evolvenav_training.sources import Sources
 from evolvenav_training.weights import adapt, trained
 
 GIB = 2**30
@@ -31,7 +31,7 @@ def count(module: nn.Module) -> int:
     return sum(weight.numel() for weight in module.parameters())
 
 
-def estimate_memory(recipe: Recipe, agent: Agent, gpus: int, tokens: int) -> Estimate:
+def estimate_memory(recipe: Recipe, agent: Navigator, gpus: int, tokens: int) -> Estimate:
     """Trained weights, their gradients and Adam's two moments are float32. `tokens` is the size of a batch."""
     shape, learning = agent.llm.config, sum(weight.numel() for weight in trained(agent).values())
     held, computed = (getattr(torch, name).itemsize for name in (agent.config.dtype, recipe.precision))
@@ -48,23 +48,23 @@ def estimate_memory(recipe: Recipe, agent: Agent, gpus: int, tokens: int) -> Est
     return Estimate(weights, 4 * share, 8 * share, kept)
 
 
-def _check_data(recipe: Recipe, config: AgentConfig, agent: Agent) -> str:
-    sources = Sources(recipe)
-    for building in {*sources.buildings, *(building for building, _ in sources.held_out)}:
+def _check_data(recipe: Recipe, config: AgentConfig, agent: Navigator) -> str:
+    mixture = DatasetMixture(recipe)
+    for building in {*mixture.buildings, *(building for building, _ in mixture.held_out)}:
         for viewpoint in building.unperceived(config.perception)[:1]:  # looking it up says what is missing
             building.captions(viewpoint) if config.perception == "words" else building.features(
                 config.perception, viewpoint
             )
     if recipe.reasoning.step_share and recipe.reasoning.label not in ("direction", "free_form"):
-        for building in sources.buildings:
+        for building in mixture.buildings:
             building.landmarks(building.layout.viewpoints[0].id, 0)
     Labeller(agent, recipe.reasoning)
     if recipe.auxiliary.question:
-        sources.world.sub_instructions("train")
+        mixture.world.sub_instructions("train")
     if recipe.uses("written", "dialogs"):
-        assert sources.room_labels is not None
-    episodes = sum(map(len, sources.human.values()))
-    return f"{episodes:,} episodes in {len(sources.buildings)} buildings, and {len(sources.held_out):,} to validate on"
+        assert mixture.room_labels is not None
+    episodes = sum(map(len, mixture.human.values()))
+    return f"{episodes:,} episodes in {len(mixture.buildings)} buildings, and {len(mixture.held_out):,} to validate on"
 
 
 def dry_run(recipe: Recipe, gpus: int) -> list[str]:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from evolvenav_model.config import AgentConfig, Settings
-from evolvenav_training.assignments import Source
+from evolvenav_training.data.examples import SourceName
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import first_problem, read_text
 
@@ -37,8 +37,8 @@ class Mix(Settings):
     hopeless_share: Share = 0.0  # of those, whose goal is absent or whose text is no instruction
 
     @property
-    def weights(self) -> dict[Source, float]:
-        return {source: getattr(self, source) for source in get_args(Source)}
+    def weights(self) -> dict[SourceName, float]:
+        return {source: getattr(self, source) for source in get_args(SourceName)}
 
     @model_validator(mode="after")
     def has_a_source(self) -> Self:
@@ -65,7 +65,7 @@ class Dagger(Settings):
     after_share: Share = 0.0  # of the run, which is imitation alone
 
 
-class Reasoning(Settings):
+class ReasoningConfig(Settings):
     weight: NonNegativeFloat = 1.0
     step_share: Share = 0.5
     self_enriched_share: Share = 0.0  # of those steps: where the agent is right, its own text is the label
@@ -80,7 +80,7 @@ class Reasoning(Settings):
         return self
 
 
-class Reflection(Settings):
+class ReflectionConfig(Settings):
     weight: NonNegativeFloat = 0.2
     step_share: Share = 0.0
 
@@ -128,8 +128,8 @@ class Recipe(Settings):
     precision: Literal["bfloat16", "float32"] = "bfloat16"
     optimizer: Optimizer = Optimizer()
     dagger: Dagger = Dagger()
-    reasoning: Reasoning = Reasoning()
-    reflection: Reflection = Reflection()
+    reasoning: ReasoningConfig = ReasoningConfig()
+    reflection: ReflectionConfig = ReflectionConfig()
     auxiliary: Auxiliary = Auxiliary()
     progress_weight: NonNegativeFloat = 0.0
     lora: Lora | None = None
@@ -152,7 +152,7 @@ class Recipe(Settings):
             raise ValueError("mirrored buildings and generated houses have no images, so they need perception=words")
         return self
 
-    def uses(self, *sources: Source) -> bool:
+    def uses(self, *sources: SourceName) -> bool:
         return any(mix.weights[source] for mix in (self.mix, self.late_mix) if mix for source in sources)
 
     @property

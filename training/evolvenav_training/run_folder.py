@@ -9,8 +9,8 @@ import torch
 from tensorboardX import SummaryWriter
 from torch import Tensor
 
-from evolvenav_model.checkpoint import read_tensors, write_tensors
-from evolvenav_training.ranks import from_all, local, rank, rank_count
+from evolvenav_model.checkpoints.checkpoint import read_tensors, write_tensors
+from evolvenav_training.distributed.ranks import from_all, local, rank, rank_count
 from evolvenav_training.recipe import Recipe
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json, write_text

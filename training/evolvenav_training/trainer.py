@@ -12,20 +12,20 @@ from statistics import fmean
 
 import torch
 
-from evolvenav_model.checkpoint import read_manifest, save_checkpoint
-from evolvenav_model.words import count_lexicon
-from evolvenav_training.evaluation import run_episodes
-from evolvenav_training.exercises import Exercise
-from evolvenav_training.ranks import Replica, from_all, rank, rank_count, whole
+from evolvenav_model.checkpoints.checkpoint import read_manifest, save_checkpoint
+from evolvenav_model.modeling.caption_views import count_lexicon
+from evolvenav_training.data.batch_builder import BatchBuilder, BatchIndex
+from evolvenav_training.data.collate import TrainingBatch
+from evolvenav_training.data.mixture import DatasetMixture
+from evolvenav_training.data.workers import Workers
+from evolvenav_training.distributed.ranks import Replica, from_all, rank, rank_count, whole
+from evolvenav_training.evaluation.runner import run_episodes
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import Metrics, RunFolder
-from evolvenav_training.sources import Sources
-from evolvenav_training.teacher import Slot, Teacher
 from evolvenav_training.weights import autocast, first_agent, merged, trained
-from evolvenav_training.workers import Workers
-from evolvenav_world.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import MAX_STEPS
 from evolvenav_world.errors import UserError
-from evolvenav_world.metrics import mean_scores, score_path
+from evolvenav_world.evaluation.metrics import mean_scores, score_path
 from evolvenav_world.progress import progress_bar
 
 
@@ -35,11 +35,11 @@ class Trainer:
     def __init__(self, recipe: Recipe):
         self.recipe = recipe
         self.folder = RunFolder(recipe)
-        self.sources = Sources(recipe)
+        self.mixture = DatasetMixture(recipe)
         needs_words = recipe.agent and recipe.agent.perception == "words"
-        self.agent = first_agent(recipe, count_lexicon(self.sources.captions()) if needs_words else {})
+        self.agent = first_agent(recipe, count_lexicon(self.mixture.captions()) if needs_words else {})
         self.replica = Replica(recipe, self.agent)
-        self.teacher = Teacher(recipe, self.sources, self.agent)
+        self.builder = BatchBuilder(recipe, self.mixture, self.agent)
         self.weights = {name.removeprefix("agent."): w for name, w in trained(self.replica.learner).items()}
         groups = [
             {"params": [w for name, w in self.weights.items() if name.startswith("llm.") == in_llm], "factor": factor}
@@ -72,40 +72,40 @@ class Trainer:
 
     def iterate(self) -> Metrics:
         began, recipe, slots = time.perf_counter(), self.recipe, self._slots(self.done)
-        exercises = self._workers.exercises(self.done) if self._workers else self.teacher.prepare(slots)
-        own = {"preparing_seconds": time.perf_counter() - began} | self._learn(slots, exercises) | self._update()
+        batches = self._workers.batches(self.done) if self._workers else self.builder.prepare(slots)
+        own = {"preparing_seconds": time.perf_counter() - began} | self._learn(slots, batches) | self._update()
         everyones, stops = zip(*from_all((own, self._told_to_stop)), strict=True)
         metrics = {name: fmean(each[name] for each in everyones) for name in own}
         self.done, self.stopped = self.done + 1, any(stops)
         metrics["seconds"] = time.perf_counter() - began
         last = self.done == recipe.iterations
-        if self.sources.held_out and (last or self.done % recipe.validate_every == 0):
+        if self.mixture.held_out and (last or self.done % recipe.validate_every == 0):
             metrics |= self._validate()
         self.folder.log(self.done, metrics)
         if last or self.stopped or self.done % recipe.save_every == 0:
             self.folder.save(self.done, self.weights, self.optimizer, self.replica.sharded)
         return metrics
 
-    def _slots(self, iteration: int) -> list[Slot]:
+    def _slots(self, iteration: int) -> list[BatchIndex]:
         """This rank's batches. Several ranks draw the very ones that one rank would, if it accumulated them all."""
         size = self.recipe.accumulate * rank_count()
         return [
             (iteration, number) for number in range(iteration * size + rank(), (iteration + 1) * size, rank_count())
         ]
 
-    def _learn(self, slots: list[Slot], exercises: list[Exercise]) -> Metrics:
+    def _learn(self, slots: list[BatchIndex], batches: list[TrainingBatch]) -> Metrics:
         recipe = self.recipe
         metrics: Metrics = defaultdict(float, dict.fromkeys(recipe.loss_weights, 0.0))
         self.replica.learner.train()
-        for slot, exercise in zip(slots, exercises, strict=True):
+        for slot, batch in zip(slots, batches, strict=True):
             torch.manual_seed(Random(f"dropout {recipe.seed} {slot[1]}").getrandbits(63))
             with self.replica.exchanging(slot == slots[-1]):
                 with autocast(recipe, self.agent):
-                    losses = self.replica.run(exercise)
+                    losses = self.replica.run(batch)
                 total = torch.stack([recipe.loss_weights[name] * loss for name, loss in losses.items()]).sum()
                 (total / recipe.accumulate).backward()
             values = dict(zip(losses, torch.stack(list(losses.values())).tolist(), strict=True))
-            for name, value in (values | exercise.counts).items():
+            for name, value in (values | batch.counts).items():
                 metrics[name] += value / recipe.accumulate
         return dict(metrics)
 
@@ -128,7 +128,7 @@ class Trainer:
         return {"learning_rate": rate, "gradient_norm": norm}
 
     def _validate(self) -> Metrics:
-        tasks, dataset = self.sources.held_out[rank() :: rank_count()], self.sources.dataset
+        tasks, dataset = self.mixture.held_out[rank() :: rank_count()], self.mixture.dataset
         with autocast(self.recipe, self.agent):
             paths = run_episodes(self.agent.eval(), tasks, MAX_STEPS[dataset])
         own = [score_path(*task, path, dataset) for task, path in zip(tasks, paths, strict=True)]

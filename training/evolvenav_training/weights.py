@@ -7,19 +7,19 @@ import torch
 from peft import LoraConfig, get_peft_model
 from torch import Tensor, nn
 
-from evolvenav_model.agent import Agent
-from evolvenav_model.checkpoint import load_checkpoint, new_agent, own_weights
-from evolvenav_model.words import Lexicon
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights
+from evolvenav_model.modeling.caption_views import Lexicon
+from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.recipe import Recipe
 
 
-def first_agent(recipe: Recipe, lexicon: Lexicon) -> Agent:
+def first_agent(recipe: Recipe, lexicon: Lexicon) -> Navigator:
     """`lexicon` is for a new agent."""
     torch.manual_seed(recipe.seed)
     return adapt(new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init), recipe)
 
 
-def adapt(agent: Agent, recipe: Recipe) -> Agent:
+def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
     agent.config = agent.config.model_copy(update={"stop_bias": 0.0})
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
@@ -41,12 +41,12 @@ def upcast(module: nn.Module) -> None:
             weight.data = weight.data.float()
 
 
-def autocast(recipe: Recipe, agent: Agent) -> torch.autocast:
+def autocast(recipe: Recipe, agent: Navigator) -> torch.autocast:
     return torch.autocast(agent.device.type, torch.bfloat16, enabled=recipe.precision == "bfloat16")
 
 
 @torch.no_grad()
-def merged(agent: Agent) -> Iterator[tuple[str, Tensor]]:
+def merged(agent: Navigator) -> Iterator[tuple[str, Tensor]]:
     """The weights for a checkpoint, one at a time, with any LoRA merged in. The agent stays as it is."""
     for name, weight in own_weights(agent).items():
         owner, _, _ = name.partition(".base_layer.weight")

@@ -4,19 +4,19 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from evolvenav_world.building import Building
-from evolvenav_world.episodes import READERS, Dataset, Episode
+from evolvenav_world.datasets.episodes import READERS, DatasetName, Episode
+from evolvenav_world.datasets.fgr2r import read_sub_instructions
+from evolvenav_world.datasets.matterport import SUFFIX, load_scan
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.fgr2r import read_sub_instructions
 from evolvenav_world.files import user_root
-from evolvenav_world.matterport import SUFFIX, load_scan
 
 DEMO_ROOT = Path(__file__).parent / "demo"
 DEMO_SPLITS = {"val_unseen": "episodes.json", "free": "free.json"}
 SPLITS = ("val_unseen", "val_seen", "train", "test")
 
 
-class Source(NamedTuple):
+class BuildingSource(NamedTuple):
     """The file that makes a building exist."""
 
     file: Path
@@ -37,8 +37,8 @@ class World:
         if root is not None and not building_sources(root):
             raise NotFoundError(f"the data root {root} holds no building in connectivity/ or buildings/")
         self.root = root
-        self._buildings: dict[Source, Building] = {}
-        self._episodes: dict[tuple[Dataset, str], dict[str, Episode]] = {}
+        self._buildings: dict[BuildingSource, Building] = {}
+        self._episodes: dict[tuple[DatasetName, str], dict[str, Episode]] = {}
         self.refresh()
 
     def refresh(self) -> None:
@@ -61,10 +61,10 @@ class World:
         return self._buildings[source]
 
     @property
-    def splits(self) -> list[tuple[Dataset, str]]:
+    def splits(self) -> list[tuple[DatasetName, str]]:
         return [key for key, files in self._files.items() if all(file.is_file() for file in files)]
 
-    def episodes(self, dataset: Dataset, split: str) -> dict[str, Episode]:
+    def episodes(self, dataset: DatasetName, split: str) -> dict[str, Episode]:
         """A split's episodes by id, in the file's order."""
         key = (dataset, split)
         if key not in self._files:
@@ -76,7 +76,7 @@ class World:
             self._episodes[key] = read_split(dataset, self._files[key])
         return self._episodes[key]
 
-    def episode(self, dataset: Dataset, split: str, id: str) -> Episode:
+    def episode(self, dataset: DatasetName, split: str, id: str) -> Episode:
         episodes = self.episodes(dataset, split)
         if id not in episodes:
             raise NotFoundError(f"{dataset} {split} has no episode {id!r}")
@@ -92,7 +92,7 @@ class World:
         return read_sub_instructions(self.root / "R2R" / f"FGR2R_{split}.json")
 
 
-def read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
+def read_split(dataset: DatasetName, files: list[Path]) -> dict[str, Episode]:
     episodes: dict[str, Episode] = {}
     for file in files:
         for episode in READERS[dataset](file):
@@ -101,16 +101,18 @@ def read_split(dataset: Dataset, files: list[Path]) -> dict[str, Episode]:
     return episodes
 
 
-def building_sources(root: Path) -> dict[str, Source]:
+def building_sources(root: Path) -> dict[str, BuildingSource]:
     folders = {file.parent.name: file for file in sorted(root.glob("buildings/*/building.json"))}
     scans = {file.name.removesuffix(SUFFIX): file for file in sorted(root.glob(f"connectivity/[!.]*{SUFFIX}"))}
-    return {id: Source(file, file.stat().st_mtime_ns) for id, file in (folders | scans).items() if file.is_file()}
+    return {
+        id: BuildingSource(file, file.stat().st_mtime_ns) for id, file in (folders | scans).items() if file.is_file()
+    }
 
 
-def split_files(root: Path | None, hidden: Collection[str] = ()) -> dict[tuple[Dataset, str], list[Path]]:
+def split_files(root: Path | None, hidden: Collection[str] = ()) -> dict[tuple[DatasetName, str], list[Path]]:
     """The files that each split is read from, whether or not they are there. `hidden` demo houses have none."""
     houses = [file.parent for file in _episode_files(DEMO_ROOT) if file.parent.name not in hidden]
-    files: dict[tuple[Dataset, str], list[Path]] = {
+    files: dict[tuple[DatasetName, str], list[Path]] = {
         ("demo", split): [house / name for house in houses] for split, name in DEMO_SPLITS.items()
     }
     if root is not None:

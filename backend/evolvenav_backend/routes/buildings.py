@@ -9,15 +9,15 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from evolvenav_backend.dependencies import OWNER_ONLY, ServicesDep, WorldDep
-from evolvenav_backend.jobs import STREAMED, Job
-from evolvenav_backend.scheduler import BusyError
+from evolvenav_backend.engine.jobs import STREAMED, Job
+from evolvenav_backend.engine.scheduler import BusyError
 from evolvenav_backend.schemas.buildings import BuildingAnswer, BuildingEntry, LinkAnswer, SlotAnswer, ViewpointAnswer
 from evolvenav_backend.storeys import find_storeys
 from evolvenav_backend.tours import import_tour
 from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
-from evolvenav_world.captions import SLOT_STEP_RAD
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.importers import check_id
+from evolvenav_world.views.captions import SLOT_STEP_RAD
 
 router = APIRouter(prefix="/buildings", tags=["buildings"])
 Id = Annotated[str, Path(examples=["alder"])]

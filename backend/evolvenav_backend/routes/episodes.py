@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Query
 from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import Attempt, EpisodeAnswer, EpisodeEntry, EpisodePage, SplitEntry, Verdict
-from evolvenav_world.episodes import Dataset, Episode
+from evolvenav_world.datasets.episodes import DatasetName, Episode
 from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
@@ -28,7 +28,7 @@ def list_splits(world: WorldDep) -> list[SplitEntry]:
 def list_episodes(
     services: ServicesDep,
     visitor: Visitor,
-    dataset: Dataset | None = None,
+    dataset: DatasetName | None = None,
     split: Text | None = None,
     building: Text | None = None,
     search: Search = "",
@@ -58,13 +58,13 @@ def list_episodes(
 
 
 @router.get("/episodes/{dataset}/{split}/{id}")
-def read_episode(dataset: Dataset, split: Split, id: EpisodeId, world: WorldDep) -> EpisodeAnswer:
+def read_episode(dataset: DatasetName, split: Split, id: EpisodeId, world: WorldDep) -> EpisodeAnswer:
     return EpisodeAnswer(**_fields((dataset, split), world.episode(dataset, split, id)))
 
 
 @router.get("/episodes/{dataset}/{split}/{id}/attempts")
 def list_attempts(
-    dataset: Dataset, split: Split, id: EpisodeId, services: ServicesDep, visitor: Visitor
+    dataset: DatasetName, split: Split, id: EpisodeId, services: ServicesDep, visitor: Visitor
 ) -> list[Attempt]:
     """The paths to compare: each results file's, then those of the latest runs that have ended."""
     services.world.episode(dataset, split, id)
@@ -79,7 +79,7 @@ def list_attempts(
 
 
 def _find(
-    world: World, dataset: Dataset | None, split: str | None, building: str | None, search: str
+    world: World, dataset: DatasetName | None, split: str | None, building: str | None, search: str
 ) -> dict[Key, Episode]:
     splits = [(of, name) for of, name in world.splits if dataset in (None, of) and split in (None, name)]
     if (dataset and split) or not splits:

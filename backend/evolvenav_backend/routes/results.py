@@ -5,14 +5,14 @@ from pathlib import Path
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 
+from evolvenav_backend.db.results import score_file
+from evolvenav_backend.db.tables import Results
 from evolvenav_backend.dependencies import OWNER_ONLY, Services, ServicesDep
-from evolvenav_backend.results import score_file
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import ResultsAnswer
-from evolvenav_backend.tables import Results
 from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
 from evolvenav_world.errors import UserError
-from evolvenav_world.leaderboard import read_results
+from evolvenav_world.evaluation.leaderboard import read_results
 
 router = APIRouter(prefix="/results", tags=["results"])
 

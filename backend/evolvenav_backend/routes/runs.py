@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
 
+from evolvenav_backend.db.tables import Run
 from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, Search, ServicesDep, Visitor
-from evolvenav_backend.jobs import STREAMED
-from evolvenav_backend.scheduler import StepJob
+from evolvenav_backend.engine.jobs import STREAMED
+from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.runs import RunAnswer, RunEntry, RunPage
 from evolvenav_backend.schemas.steps import EXAMPLES, StepAnswer, StepRequest
-from evolvenav_backend.tables import Run
 
 router = APIRouter(tags=["runs"])
 Wish = Annotated[StepRequest, Body(openapi_examples={name: {"value": value} for name, value in EXAMPLES.items()})]

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from evolvenav_world.layout import Shape, Viewpoint
+from evolvenav_world.env.layout import Shape, Viewpoint
 
 
 class BuildingEntry(BaseModel):

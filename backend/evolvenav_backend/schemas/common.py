@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from evolvenav_world.episodes import MAX_STEPS
-from evolvenav_world.walk import MAX_INSTRUCTION_CHARS
+from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.env.walk import MAX_INSTRUCTION_CHARS
 
 
 def _storable(text: str) -> str:

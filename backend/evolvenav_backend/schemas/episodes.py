@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from evolvenav_world.episodes import Dataset
+from evolvenav_world.datasets.episodes import DatasetName
 
 
 class SplitEntry(BaseModel):
-    dataset: Dataset
+    dataset: DatasetName
     split: str
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from evolvenav_backend.schemas.steps import Ending, StepAnswer
-from evolvenav_world.episodes import Dataset
+from evolvenav_world.datasets.episodes import DatasetName
 
 
 class RunEntry(BaseModel):
@@ -16,7 +16,7 @@ class RunEntry(BaseModel):
     instruction: str
     start: str
     heading: float
-    dataset: Dataset | None
+    dataset: DatasetName | None
     split: str | None
     episode: str | None
     step_count: int

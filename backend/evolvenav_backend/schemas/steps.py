@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from evolvenav_backend.schemas.common import Text
-from evolvenav_world.episodes import Dataset
-from evolvenav_world.geometry import Direction
-from evolvenav_world.walk import Outcome
+from evolvenav_world.datasets.episodes import DatasetName
+from evolvenav_world.env.geometry import Direction
+from evolvenav_world.env.walk import Outcome
 
 Ending = Literal["stopped", "gave_up", "out_of_steps"]
 EXAMPLES: dict[str, Any] = {
@@ -35,7 +35,7 @@ class StepRequest(BaseModel):
     instruction: Text | None = None
     start: Text | None = Field(None, description="By default, the building's own start.")
     heading: FiniteFloat | None = None
-    dataset: Dataset | None = None
+    dataset: DatasetName | None = None
     split: Text | None = None
     episode: Text | None = None
     run_id: Text | None = None

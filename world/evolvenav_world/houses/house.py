@@ -7,7 +7,8 @@ from random import Random
 
 import numpy as np
 
-from evolvenav_world.geometry import bearing, wrap
+from evolvenav_world.env.geometry import bearing, wrap
+from evolvenav_world.env.layout import Layout, Shape, Start, Viewpoint
 from evolvenav_world.houses.floorplan import Plan, grow_bungalow, grow_two_storeys
 from evolvenav_world.houses.furnishing import furnish
 from evolvenav_world.houses.geometry import CAMERA_M, STOREY_M
@@ -15,7 +16,6 @@ from evolvenav_world.houses.openings import cut_openings
 from evolvenav_world.houses.sight import Scenery, Sighting
 from evolvenav_world.houses.storey import Storey, UnfitError
 from evolvenav_world.houses.walk import place_viewpoints
-from evolvenav_world.layout import Layout, Shape, Start, Viewpoint
 
 
 @dataclass(frozen=True)

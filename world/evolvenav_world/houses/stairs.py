@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from evolvenav_world.env.layout import Position
 from evolvenav_world.houses.geometry import CAMERA_M, STOREY_M, Box, Side
-from evolvenav_world.layout import Position
 
 RISERS = 16
 RISE_M = STOREY_M / RISERS

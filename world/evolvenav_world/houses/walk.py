@@ -3,9 +3,9 @@
 import networkx as nx
 import numpy as np
 
+from evolvenav_world.env.layout import Viewpoint
 from evolvenav_world.houses.geometry import CAMERA_M, Box, crossings, stack
 from evolvenav_world.houses.storey import Storey, UnfitError
-from evolvenav_world.layout import Viewpoint
 
 COUNTS = {1: range(20, 31), 2: range(28, 43)}  # by the number of storeys
 GRID_M = 0.25

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evolvenav_world.building import Building
-from evolvenav_world.captions import write_captions
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.files import user_root, write_text
-from evolvenav_world.images import write_jpeg
 from evolvenav_world.importers.archive import unpacked
 from evolvenav_world.importers.formats import read_source
 from evolvenav_world.importers.tour import Draft
+from evolvenav_world.views.captions import write_captions
+from evolvenav_world.views.images import write_jpeg
 from evolvenav_world.world import DEMO_ROOT, building_sources
 
 WORKERS = 4  # each may hold an 8K photo

@@ -9,11 +9,11 @@ from statistics import median
 
 import networkx as nx
 
+from evolvenav_world.env.layout import Layout, Start, Viewpoint
 from evolvenav_world.errors import UserError
 from evolvenav_world.importers.pictures import turned
 from evolvenav_world.importers.placing import Pose, add_ways_back, estimated_poses, measured_poses, nearest_pairs
 from evolvenav_world.importers.tour import MAX_LINKS, Draft, Scene, Tour
-from evolvenav_world.layout import Layout, Start, Viewpoint
 
 USUAL_STEP_M = (0.2, 30.0)  # a building whose median link is outside these was measured in another unit
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evolvenav_world.building import Building
+from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
 from evolvenav_world.importers.archive import inside
 from evolvenav_world.importers.drafting import draft_of

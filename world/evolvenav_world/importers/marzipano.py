@@ -8,12 +8,12 @@ from PIL import Image
 from pydantic import Field, PositiveInt
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.images import read_image
 from evolvenav_world.importers.archive import inside
 from evolvenav_world.importers.pictures import FACE_LETTERS, FACE_PIXELS, Level, size_of, tiled_cube
 from evolvenav_world.importers.scripts import Camel, as_shape, parse_literal, read_description
 from evolvenav_world.importers.tour import Hotspot, Picture, Scene, Tour, check_count
-from evolvenav_world.projections import cube_to_panorama
+from evolvenav_world.views.images import read_image
+from evolvenav_world.views.projections import cube_to_panorama
 
 OPENING = re.compile(r"APP_DATA\s*=\s*(?=\{)")
 PREVIEW_ORDER = "bdflru"  # of the faces in `preview.jpg`, from the top

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from evolvenav_world.env.layout import Position
 from evolvenav_world.errors import UserError
 from evolvenav_world.importers.album import Album
 from evolvenav_world.importers.placing import CAMERA_HEIGHT_M
 from evolvenav_world.importers.tables import ANGLES, Row, make_row
 from evolvenav_world.importers.tour import Hotspot, Scene, Tour, check_count
-from evolvenav_world.layout import Position
 
 
 def read_photos(file: Path, rows: list[Row], top: Path) -> Tour:

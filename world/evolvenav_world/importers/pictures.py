@@ -10,9 +10,9 @@ from typing import NamedTuple
 from PIL import Image, ImageChops
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.images import opened, read_image
 from evolvenav_world.importers.tour import Picture
-from evolvenav_world.projections import cube_to_panorama
+from evolvenav_world.views.images import opened, read_image
+from evolvenav_world.views.projections import cube_to_panorama
 
 MAX_WIDTH = 4096  # what every browser can show as one texture
 FACE_PIXELS = MAX_WIDTH // 4

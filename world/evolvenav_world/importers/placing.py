@@ -8,10 +8,10 @@ import networkx as nx
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evolvenav_world.geometry import bearing, wrap
+from evolvenav_world.env.geometry import bearing, wrap
+from evolvenav_world.env.layout import Position
 from evolvenav_world.importers.solver import HINTED, MEASURED, STEP_M, Compass, Sighting, solve
 from evolvenav_world.importers.tour import Hotspot, Scene
-from evolvenav_world.layout import Position
 
 CAMERA_HEIGHT_M = 1.5
 BEND_RAD = math.radians(45)  # a link that points further than this from its target goes round a corner

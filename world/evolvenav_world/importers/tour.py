@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from evolvenav_world.captions import Captions
+from evolvenav_world.env.layout import Layout, Position
 from evolvenav_world.errors import UserError
-from evolvenav_world.layout import Layout, Position
+from evolvenav_world.views.captions import Captions
 
 MAX_SCENES = 2000
 MAX_LINKS = 20 * MAX_SCENES

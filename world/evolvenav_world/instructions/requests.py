@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evolvenav_world.instructions.grammar import say
 from evolvenav_world.instructions.names import MOODS, WISHES
 from evolvenav_world.instructions.survey import Survey
-from evolvenav_world.landmarks import ROOMS, THINGS
+from evolvenav_world.views.landmarks import ROOMS, THINGS
 
 PLAINLY = (
     "(go to|find|take me to|head for) the {}",

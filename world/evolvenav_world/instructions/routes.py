@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from random import Random
 
-from evolvenav_world.geometry import Direction, bearing, direction_of, wrap
+from evolvenav_world.env.geometry import Direction, bearing, direction_of, wrap
 from evolvenav_world.instructions.grammar import say
 from evolvenav_world.instructions.survey import Survey
 

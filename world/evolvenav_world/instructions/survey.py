@@ -6,11 +6,11 @@ from random import Random
 
 import networkx as nx
 
-from evolvenav_world.building import Building
-from evolvenav_world.geometry import nearest_view
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.geometry import nearest_view
 from evolvenav_world.instructions.grammar import say
 from evolvenav_world.instructions.names import ADJECTIVES, DECOR, OTHER_NAMES
-from evolvenav_world.landmarks import SYNONYMS, THINGS, landmarks_seen
+from evolvenav_world.views.landmarks import SYNONYMS, THINGS, landmarks_seen
 
 PLAIN_THINGS = frozenset(THINGS) - {"door", "doorway", "window"}
 COMMONPLACE = 5  # a thing that more viewpoints stand by marks no place

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from random import Random
 
-from evolvenav_world.episodes import Episode
+from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.instructions.grammar import join, sentence
 from evolvenav_world.instructions.requests import absent_target, ask, chat, draw_target, no_instruction
 from evolvenav_world.instructions.routes import Route

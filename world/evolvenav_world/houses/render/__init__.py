@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from evolvenav_world.env.layout import Layout
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json, replacing, write_text
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.render.library import credits_page
 from evolvenav_world.houses.render.requirements import check_requirements
-from evolvenav_world.layout import Layout
 from evolvenav_world.progress import progress_bar
 
 JPEG_QUALITY = 86

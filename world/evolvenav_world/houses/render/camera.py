@@ -6,10 +6,10 @@ import drjit as dr
 import numpy as np
 import pyoidn
 
+from evolvenav_world.env.layout import Position
 from evolvenav_world.houses.render.stage import Stage
 from evolvenav_world.houses.render.surfaces import mi
 from evolvenav_world.houses.render.tracer import Tracer
-from evolvenav_world.layout import Position
 
 MIDDLE_GREY = 0.36  # where the exposure puts a panorama's typical brightness
 BRIGHTEST_SAMPLE = 8.0

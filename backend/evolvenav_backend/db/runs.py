@@ -1,0 +1,109 @@
+"""Runs and their steps, in the database."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Engine, bindparam, delete, func, insert, update
+from sqlalchemy.exc import IntegrityError
+from sqlmodel import Session, col, select
+
+from evolvenav_backend.db.tables import Run, Step
+from evolvenav_backend.schemas.episodes import Verdict
+from evolvenav_backend.schemas.steps import StepAnswer
+from evolvenav_world.errors import NotFoundError
+
+Addition = tuple[Run, Sequence[StepAnswer]]  # a run as it was read or begun, and the steps that follow
+_RUNS = select(Run).where(col(Run.id).in_(bindparam("ids", expanding=True)))
+_SUMMARISE = update(Run).where(col(Run.id) == bindparam("run_id"))
+
+
+class RunStore:
+    def __init__(self, engine: Engine):
+        self._engine = engine
+
+    def runs(self, ids: Collection[str]) -> dict[str, Run]:
+        if not ids:
+            return {}
+        with self._engine.connect() as connection:
+            return {row["id"]: Run(**row) for row in connection.execute(_RUNS, {"ids": list(ids)}).mappings()}
+
+    def run(self, id: str) -> Run:
+        return require_run(self.runs([id]), id)
+
+    def steps(self, run_id: str, count: int) -> list[StepAnswer]:
+        """A run's first steps. The count keeps out those that have been stored since the run was read."""
+        query = select(Step.answer).where(Step.run_id == run_id, Step.number < count).order_by(col(Step.number))
+        with Session(self._engine) as session:
+            steps = [StepAnswer.model_validate(answer) for answer in session.exec(query)]
+        if len(steps) < count:
+            raise NotFoundError(f"run {run_id} has been deleted")
+        return steps
+
+    def add(self, additions: Sequence[Addition]) -> bool:
+        """All in one transaction. False, with none stored, if another process has taken a step or deleted a run."""
+        additions = sorted(additions, key=lambda addition: addition[0].id)  # so that two replicas cannot deadlock
+        steps = [
+            {"run_id": run.id, "number": answer.step, "answer": answer.model_dump(mode="json")}
+            for run, answers in additions
+            for answer in answers
+        ]
+        try:
+            with self._engine.begin() as connection:
+                if begun := [run.model_dump() for run, _ in additions if not run.step_count]:
+                    connection.execute(insert(Run), begun)
+                connection.execute(_SUMMARISE, [_summary(*addition) for addition in additions])
+                connection.execute(insert(Step), steps)
+        except IntegrityError:
+            return False
+        return True
+
+    def delete(self, run: Run) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(select(Run.id).where(Run.id == run.id).with_for_update())
+            connection.execute(delete(Step).where(col(Step.run_id) == run.id))
+            connection.execute(delete(Run).where(col(Run.id) == run.id))
+
+    def page(self, offset: int, limit: int, search: str = "", **equal: str | None) -> tuple[int, Sequence[Run]]:
+        """How many runs match, and some of them, the latest first."""
+        conditions = _matching(equal)
+        if search:
+            conditions.append(col(Run.instruction).icontains(search, autoescape=True))
+        query = select(Run).where(*conditions).order_by(col(Run.created_at).desc(), col(Run.id))
+        with Session(self._engine) as session:
+            total = session.exec(select(func.count()).select_from(Run).where(*conditions)).one()
+            return total, session.exec(query.offset(offset).limit(limit)).all()
+
+    def verdicts(self, episodes: Collection[str] | None, **equal: str | None) -> dict[tuple[str, ...], Verdict]:
+        """By dataset, split and episode: the latest run that the agent finished by itself."""
+        columns = map(col, (Run.dataset, Run.split, Run.episode, Run.success, Run.error_m, Run.id))
+        query = select(*columns).where(col(Run.success).is_not(None), ~col(Run.guided), *_matching(equal))
+        if episodes is not None:
+            query = query.where(col(Run.episode).in_(episodes))
+        with self._engine.connect() as connection:
+            latest = {
+                (row.dataset, row.split, row.episode): row
+                for row in connection.execute(query.order_by(col(Run.created_at)))
+            }
+        return {key: Verdict(success=row.success, error=row.error_m, run_id=row.id) for key, row in latest.items()}
+
+
+def require_run(runs: dict[str, Run], id: str) -> Run:
+    if id not in runs:
+        raise NotFoundError(f"there is no run {id!r}")
+    return runs[id]
+
+
+def _matching(equal: dict[str, str | None]) -> list[Any]:
+    return [getattr(Run, name) == value for name, value in equal.items() if value is not None]
+
+
+def _summary(run: Run, answers: Sequence[StepAnswer]) -> dict[str, Any]:
+    last = answers[-1]
+    return {
+        "run_id": run.id,
+        "step_count": last.step + 1,
+        "guided": run.guided or any(answer.overridden for answer in answers),
+        "ending": last.ending,
+        "success": last.metrics["sr"] > 0 if last.metrics else None,
+        "error_m": last.metrics["ne"] if last.metrics else None,
+    }

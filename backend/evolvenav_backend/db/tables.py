@@ -1,0 +1,72 @@
+"""The database's tables. A change here needs a file in `migrations/versions`."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import JSON, Column, DateTime, Index, String, TypeDecorator
+from sqlmodel import Field, SQLModel
+
+from evolvenav_backend.schemas.steps import Ending
+from evolvenav_world.datasets.episodes import DatasetName
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC, also from SQLite, which keeps no zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+
+
+class Record(SQLModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(16), primary_key=True)  # knowing it is the permission
+    created_at: datetime = Field(default_factory=lambda: datetime.now(UTC), sa_type=Moment, index=True)
+
+
+class Run(Record, table=True):
+    __table_args__ = (Index("ix_run_episode", "episode", "dataset", "split"),)
+
+    building: str
+    instruction: str
+    start: str
+    heading_rad: float
+    max_steps: int
+    dataset: DatasetName | None = Field(None, sa_column=Column(String))
+    split: str | None = None
+    episode: str | None = None
+    checkpoint: str | None = None
+    visitor: str | None = Field(None, index=True)  # of a public server
+
+    # A summary of the steps, so that a list of runs need not read them
+    step_count: int = 0
+    guided: bool = False
+    ending: Ending | None = Field(None, sa_column=Column(String))
+    success: bool | None = None
+    error_m: float | None = None
+
+
+class Step(SQLModel, table=True):
+    run_id: str = Field(foreign_key="run.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    answer: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
+
+
+class Results(Record, table=True):
+    """A leaderboard file."""
+
+    name: str
+    dataset: DatasetName = Field(sa_column=Column(String, nullable=False))
+    split: str
+    episodes: int
+    missing: int
+    metrics: dict[str, float] | None = Field(sa_column=Column(JSON))
+
+
+class Trajectory(SQLModel, table=True):
+    results_id: str = Field(foreign_key="results.id", primary_key=True)
+    episode: str = Field(primary_key=True)
+    path: list[str] = Field(sa_column=Column(JSON, nullable=False))
+    metrics: dict[str, float] | None = Field(sa_column=Column(JSON))

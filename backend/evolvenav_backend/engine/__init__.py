@@ -1,0 +1,1 @@
+"""Serving steps: the scheduler, its worker and the cache of runs."""

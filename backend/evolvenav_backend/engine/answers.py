@@ -1,0 +1,49 @@
+"""The model's decision and words, as the API gives them."""
+
+from evolvenav_backend.engine.run_cache import Turn
+from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
+from evolvenav_model.engine.session import Decision
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
+from evolvenav_world.evaluation.metrics import Scores, score_path
+from evolvenav_world.world import World
+
+
+def describe_move(turn: Turn, decision: Decision) -> Move:
+    walk, chosen = turn.walk, decision.chosen
+    offered = zip(walk.offered[decision.step], decision.probabilities, strict=True)
+    return Move(
+        run_id=turn.run.id,
+        step=decision.step,
+        viewpoint=chosen.path[0],
+        done=walk.outcome is not None,
+        outcome=walk.outcome,
+        action=Action(
+            type="stop" if chosen.is_stop else "move",
+            viewpoint=chosen.viewpoint,
+            path=list(chosen.path),
+            heading=walk.heading_rad,
+        ),
+        overridden=turn.choice is not None,
+        candidates=[
+            Option(viewpoint=c.viewpoint, direction=c.direction, probability=p) for c, p in offered if c.direction
+        ],
+        stop_probability=decision.probabilities[0],
+    )
+
+
+def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer:
+    landmarks, direction = read_sentence(text)
+    return StepAnswer(
+        **dict(move),
+        reasoning=Reasoning(text=text, landmarks=landmarks, direction=direction),
+        metrics=_metrics(world, turn),
+        gave_up=move.outcome == "stopped" and not move.overridden and text.strip() == GIVE_UP_SENTENCE,
+    )
+
+
+def _metrics(world: World, turn: Turn) -> Scores | None:
+    run, walk = turn.run, turn.walk
+    if not (walk.outcome and run.dataset and run.split and run.episode):
+        return None
+    episode = world.episode(run.dataset, run.split, run.episode)
+    return score_path(world.building(run.building), episode, walk.path, run.dataset) if episode.goals else None

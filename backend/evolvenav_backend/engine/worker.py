@@ -1,0 +1,98 @@
+"""Takes the next step of several runs in the same passes of the model."""
+
+from collections.abc import Iterator, Sequence
+
+from evolvenav_backend import monitoring
+from evolvenav_backend.db.runs import RunStore, require_run
+from evolvenav_backend.engine.answers import describe_move, describe_step
+from evolvenav_backend.engine.jobs import AbandonedError
+from evolvenav_backend.engine.run_cache import RunCache, Turn
+from evolvenav_backend.engine.scheduler import StepJob
+from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
+from evolvenav_model.engine.batching import of_like_size
+from evolvenav_model.engine.session import Session, most_likely
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_world.errors import ConflictError, UserError
+from evolvenav_world.world import World
+
+MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: a short one need not wait for long ones
+Result = tuple[StepJob, StepAnswer | Exception]
+
+
+class ModelWorker:
+    def __init__(self, agent: Navigator, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
+        self.device, self.perception = str(agent.device), str(agent.config.perception)
+        self._world, self._store = world, store
+        self._turns = RunCache(agent, world, store, checkpoint, cache_bytes)
+
+    def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
+        """An answer is stored before it is yielded. A job that is refused changes nothing, and harms no other."""
+        runs, turns = self._store.runs([job.wish.run_id for job in jobs if job.wish.run_id]), []
+        for job in jobs:
+            try:
+                begun = self._turns.begin(job, None if job.wish.run_id is None else require_run(runs, job.wish.run_id))
+            except UserError as error:
+                yield job, error
+                continue
+            if isinstance(begun, Turn):
+                turns.append(begun)
+            else:
+                job.emit("action", Move(**dict(begun)))
+                job.emit("token", Token(text=begun.reasoning.text))
+                yield job, begun
+        for batch in of_like_size(turns, lambda turn: (len(turn.run.instruction.encode()),), MAX_BATCH_BYTES):
+            yield from self._take_together(batch)
+        monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
+
+    def _take_together(self, turns: list[Turn]) -> Iterator[Result]:
+        try:
+            with monitoring.MODEL_SECONDS.time():
+                answers = self._compute(turns)
+        except UserError as error:  # such as a viewpoint without captions: find out whose it is
+            for turn in turns:
+                yield from [(turn.job, error)] if len(turns) == 1 or turn.job.abandoned else self.take([turn.job])
+            return
+        monitoring.BATCH_STEPS.observe(len(turns))
+        additions = {t.job: (t.run, [*t.copied, answer]) for t, answer in zip(turns, answers, strict=True)}
+        wanted = {job: addition for job, addition in additions.items() if not job.abandoned}
+        all_stored = bool(wanted) and self._store.add(list(wanted.values()))
+        for turn, answer in zip(turns, answers, strict=True):
+            if turn.job not in wanted:
+                yield turn.job, AbandonedError()
+            elif all_stored or self._store.add([wanted[turn.job]]):
+                yield turn.job, self._won(turn, answer)
+            else:
+                yield turn.job, self._lost(turn, answer.step)
+
+    def _compute(self, turns: list[Turn]) -> list[StepAnswer]:
+        session, choices = Session.joined([turn.session for turn in turns]), {turn.walk: turn.choice for turn in turns}
+        decisions = session.step(lambda walk, *rest: choices[walk] or most_likely(walk, *rest))
+        moves, texts = list(map(describe_move, turns, decisions)), [""] * len(turns)
+        for turn, move in zip(turns, moves, strict=True):
+            turn.job.emit("action", move)
+        for longer in session.reason():
+            if all(turn.job.abandoned for turn in turns):
+                raise AbandonedError
+            for turn, before, text in zip(turns, texts, longer, strict=True):
+                if turn.job.streamed and text != before:
+                    turn.job.emit("token", Token(text=text[len(before) :]))
+            texts = longer
+        for turn, own in zip(turns, session.split(), strict=True):
+            turn.session = own
+        return [describe_step(self._world, *step) for step in zip(turns, moves, texts, strict=True)]
+
+    def _won(self, turn: Turn, answer: StepAnswer) -> StepAnswer:
+        monitoring.STEPS.inc()
+        turn.job.taken = answer.step if turn.run.id == turn.job.wish.run_id else None
+        if not answer.done:
+            self._turns.keep(turn)
+        return answer
+
+    def _lost(self, turn: Turn, number: int) -> StepAnswer | UserError:
+        """Another replica has stored the step first, and its answer stands."""
+        if turn.job.wish.branch:
+            return ConflictError(f"step {number} has just been taken elsewhere: ask again")
+        try:
+            return self._store.steps(turn.run.id, number + 1)[number]
+        except UserError as error:
+            return error

@@ -1,0 +1,1 @@
+"""Inference: sessions, the KV cache, tree attention, speculative decoding and CPU kernels."""

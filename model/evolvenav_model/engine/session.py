@@ -1,0 +1,136 @@
+"""Steps walks over one KV cache. Rollouts, evaluation, the command line and the server are all built on `step()`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+
+from evolvenav_model.engine.prefix_cache import PrefixCache
+from evolvenav_model.engine.speculative import DraftProposer
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.prompt import Prompt
+from evolvenav_world.env.walk import Candidate, Walk
+
+MAX_REASONING_TOKENS = 64
+Policy = Callable[[Walk, int, list[float]], Candidate]  # chooses from a walk's candidates at a step
+
+
+class Decision(NamedTuple):
+    prompt: Prompt
+    step: int
+    probabilities: list[float]  # of the candidates that were offered
+    chosen: Candidate
+
+
+def most_likely(walk: Walk, step: int, probabilities: list[float]) -> Candidate:
+    return walk.offered[step][probabilities.index(max(probabilities))]
+
+
+class Session:
+    """The walks may be under way: the first step reads what has gone before."""
+
+    def __init__(self, agent: Navigator, walks: Sequence[Walk]):
+        self._agent = agent
+        self._prompts = [agent.prompt(walk) for walk in walks]
+        self._prefix_cache = PrefixCache(agent.read)
+        self._decisions: list[Decision] = []
+
+    @property
+    def done(self) -> bool:
+        return all(prompt.walk.outcome for prompt in self._prompts)
+
+    @property
+    def cached_bytes(self) -> int:
+        return self._prefix_cache.cached_bytes
+
+    def step(self, policy: Policy = most_likely) -> list[Decision]:
+        """Decides and moves, in every walk that has not ended."""
+        self._forget_last_step()
+        self._decisions = decide(self._agent, self._prefix_cache, [(p, p.walk.step) for p in self._prompts], policy)
+        for decision in self._decisions:
+            decision.prompt.walk.take(decision.chosen)
+        return self._decisions
+
+    def reason(self) -> Iterator[list[str]]:
+        """The last step's reasoning as it grows: after each pass, every walk's text so far."""
+        return reason(self._agent, self._prefix_cache, self._decisions)
+
+    def explain(self) -> list[str]:
+        return explain(self._agent, self._prefix_cache, self._decisions)
+
+    @staticmethod
+    def joined(sessions: Sequence["Session"]) -> "Session":
+        """One pilot for the walks of them all, in order, with what they have cached. None of the walks has ended."""
+        for session in sessions:
+            session._forget_last_step()
+        if len(sessions) == 1:
+            return sessions[0]
+        prompts = [prompt for session in sessions for prompt in session._prompts]
+        return sessions[0]._with(prompts, PrefixCache.joined([session._prefix_cache for session in sessions]))
+
+    def split(self) -> list["Session"]:
+        """After a step, a pilot for each of its walks, which caches no more than that walk needs."""
+        return [
+            self._with([last.prompt], self._prefix_cache.only(last.prompt.trunks(last.step)))
+            for last in self._decisions
+        ]
+
+    def _forget_last_step(self) -> None:
+        if going := [last for last in self._decisions if not last.prompt.walk.outcome]:
+            self._prefix_cache = self._prefix_cache.only(
+                trunk for last in going for trunk in last.prompt.trunks(last.step)
+            )
+            self._prompts, self._decisions = [last.prompt for last in going], []
+
+    def _with(self, prompts: list[Prompt], prefix_cache: PrefixCache) -> "Session":
+        session = Session(self._agent, [])
+        session._prompts, session._prefix_cache = prompts, prefix_cache
+        return session
+
+
+@torch.no_grad()
+def decide(
+    agent: Navigator, prefix_cache: PrefixCache, steps: Sequence[tuple[Prompt, int]], policy: Policy
+) -> list[Decision]:
+    segments = [prompt.decision(step) for prompt, step in steps]
+    reading = prefix_cache.read(segments)
+    logits = agent.head(reading.hidden, agent.tensor(agent.head.places(reading.starts, segments)))
+    logits[:, 0] += agent.config.stop_bias
+    decisions = []
+    for (prompt, step), row in zip(steps, logits.softmax(-1).tolist(), strict=True):
+        probabilities = row[: len(prompt.walk.offered[step])]
+        decisions.append(Decision(prompt, step, probabilities, policy(prompt.walk, step, probabilities)))
+    return decisions
+
+
+@torch.no_grad()
+def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Decision]) -> Iterator[list[str]]:
+    """Greedy decoding, of all the decisions in the same passes.
+
+    Each pass reads a guess at the rest of the sentence. The LLM's own next words are kept as far as the guess agrees
+    with them, and one further, so the text is what decoding token by token would give.
+    """
+    proposers = [DraftProposer(agent, d.chosen, d.prompt.walk.offered[d.step]) for d in decisions]
+    written: list[list[int]] = [[] for _ in decisions]
+    drafts = {row: proposer.rest([]) for row, proposer in enumerate(proposers)}
+    tips = {row: d.prompt.reasoning(d.step, d.chosen, drafts[row]) for row, d in enumerate(decisions)}
+    while tips:
+        reading = prefix_cache.read(tips.values())
+        checked = [(tip, offset) for row, tip in tips.items() for offset in range(len(tip))[-1 - len(drafts[row]) :]]
+        predicted = iter(agent.next_tokens(reading.states(checked)))
+        for row, tip in list(tips.items()):
+            own = [next(predicted) for _ in range(len(drafts[row]) + 1)]
+            agreed = next((n for n, token_id in enumerate(drafts[row]) if token_id != own[n]), len(drafts[row]))
+            written[row] = [*written[row], *own[: agreed + 1]][:MAX_REASONING_TOKENS]
+            if own[agreed] == agent.tokenizer.end or len(written[row]) == MAX_REASONING_TOKENS:
+                del tips[row]
+                continue
+            read = prefix_cache.shorten(tip, len(tip) - len(drafts[row]) + agreed)
+            drafts[row] = proposers[row].rest(written[row])
+            tips[row] = decisions[row].prompt.continued(read, decisions[row].chosen, [own[agreed], *drafts[row]])
+        yield [agent.tokenizer.decode(token_ids) for token_ids in written]
+
+
+def explain(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Decision]) -> list[str]:
+    """The whole reasoning of each decision."""
+    return list(reason(agent, prefix_cache, decisions))[-1]

@@ -1,0 +1,51 @@
+"""Guesses at the rest of a step's reasoning. A guess only saves time: the LLM checks every token of it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
+from evolvenav_world.env.geometry import DIRECTIONS
+from evolvenav_world.env.walk import Candidate
+from evolvenav_world.errors import NotFoundError
+from evolvenav_world.views.landmarks import ROOMS, THINGS
+
+STOPS = (STOP_SENTENCE, GIVE_UP_SENTENCE)
+NAMES = sorted(ROOMS + THINGS, key=len)
+
+
+class DraftProposer:
+    def __init__(self, agent: Navigator, chosen: Candidate, candidates: Sequence[Candidate]):
+        self._tokenizer, self._count, self._direction = agent.tokenizer, agent.config.max_landmarks, chosen.direction
+        self._seen: list[str] = []
+        with suppress(NotFoundError):  # an agent that sees images may have no words to draft from
+            self._seen = landmarks_towards(chosen, candidates)
+
+    def rest(self, written: list[int]) -> list[int]:
+        """What would complete the template, or nothing once the text has left it."""
+        text = self._tokenizer.decode(written)
+        for sentence in self._sentences(text):
+            if (
+                sentence.startswith(text)
+                and (token_ids := list(self._tokenizer.encode(sentence)))[: len(written)] == written
+            ):
+                return token_ids[len(written) :]
+        return []
+
+    def _sentences(self, text: str) -> Iterator[str]:
+        """The likeliest first. Without a cue, an agent may well describe another choice than the one that it made."""
+        if self._direction is None:
+            yield from STOPS
+        for landmarks in (self._landmarks(text), None):
+            for direction in (self._direction or "front", *DIRECTIONS, None):
+                yield move_sentence(landmarks, direction)
+        yield from STOPS
+
+    def _landmarks(self, text: str) -> list[str]:
+        listed, closed, _ = text.partition("[")[2].partition("]")
+        *said, begun = (name.lstrip() for name in listed.split(","))
+        if closed:
+            return [*said, begun]
+        unsaid = [name for name in self._seen if name not in said]
+        said.append(next((name for name in (*unsaid, *NAMES) if name.startswith(begun)), begun))
+        return [*said, *[name for name in unsaid if name != said[-1]][: max(self._count - len(said), 0)]]

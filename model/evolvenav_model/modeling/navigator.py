@@ -1,0 +1,139 @@
+"""The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, linear, pad
+from transformers import AutoTokenizer
+
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.engine.cpu_linear import pack, quicken, rounded_up
+from evolvenav_model.engine.kv_cache import KVCache
+from evolvenav_model.engine.prefix_cache import TokenBatch
+from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow, windows_of
+from evolvenav_model.modeling.arrays import beside
+from evolvenav_model.modeling.backbone import load_backbone, loading
+from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
+from evolvenav_model.modeling.heads import CandidateHead, SlotHead
+from evolvenav_model.modeling.image_views import ImageViews
+from evolvenav_model.modeling.scene_encoder import SceneEncoder, SceneInputs
+from evolvenav_model.prompting.prompt import Prompt
+from evolvenav_model.prompting.segments import NO_TOKEN
+from evolvenav_model.prompting.template import sample_sentences
+from evolvenav_model.prompting.tokenizer import Tokenizer
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.walk import Walk
+
+
+class NavigatorInputs(NamedTuple):
+    """A batch as plain arrays, which another process can prepare."""
+
+    token_ids: np.ndarray
+    positions: np.ndarray
+    windows: list[AttentionWindow]
+    scene_places: np.ndarray
+    scenes: SceneInputs | None
+
+
+class Navigator(nn.Module):
+    llm: Any
+    vocabulary: Tensor | None  # the ids of the tokens that the reasoning may use, in order; None for all
+
+    def __init__(self, config: AgentConfig, lexicon: Lexicon, pretrained: bool = True):
+        super().__init__()
+        self.config, self.lexicon = config, lexicon
+        with loading(config.backbone):
+            self.tokenizer = Tokenizer(AutoTokenizer.from_pretrained(config.backbone))
+        self.llm = quicken(load_backbone(config, pretrained))
+        for layer in self.embedding_layers:
+            layer.requires_grad_(not config.frozen_embeddings)
+        embeddings = self.llm.get_input_embeddings().weight.detach().float()
+        width = embeddings.shape[1]
+        self.scene = SceneEncoder(config, self._perception(embeddings), width, embeddings.norm(dim=1).mean())
+        self.head = SlotHead(width) if config.head == "slots" else CandidateHead(width)
+        self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
+
+    def _perception(self, embeddings: Tensor) -> CaptionViews | ImageViews:
+        if self.config.perception != "words":
+            return ImageViews(self.config.perception)
+        word_tokens = [self.tokenizer.encode(f" {token_id}") for token_id in self.lexicon]
+        return CaptionViews(self.lexicon, word_tokens, embeddings, self.config.word_dropout)
+
+    def _template_tokens(self) -> Tensor:
+        tokens = {token for sentence in sample_sentences() for token in self.tokenizer.encode(sentence)}
+        return torch.tensor(sorted({*tokens, self.tokenizer.end}))
+
+    @property
+    def device(self) -> torch.device:
+        return self.scene.role.device
+
+    @property
+    def embedding_layers(self) -> tuple[Any, Any]:
+        return self.llm.get_input_embeddings(), self.llm.get_output_embeddings()
+
+    def frozen(self) -> Self:
+        """Quicker on a CPU, and no longer fit to be trained or saved."""
+        pack(self.llm if self.vocabulary is None else self.llm.base_model)
+        return self
+
+    def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
+        """Every walk begins here, so that candidates are built alike in training, evaluation and serving."""
+        return Walk(building, instruction, start, heading_rad, max_steps, self.config.far_candidates)
+
+    def prompt(self, walk: Walk) -> Prompt:
+        return Prompt(self.config, self.tokenizer, walk)
+
+    def gather(self, batch: TokenBatch) -> NavigatorInputs:
+        scenes = self.scene.gather(list(batch.scenes.values())) if batch.scenes else None
+        token_ids, positions, scene_places = (
+            np.fromiter(each, int) for each in (batch.token_ids, batch.positions, batch.scenes)
+        )
+        return NavigatorInputs(token_ids, positions, windows_of(batch.spans, self.device), scene_places, scenes)
+
+    def embed(self, inputs: NavigatorInputs) -> Tensor:
+        """[tokens, model width]"""
+        token_ids = self.tensor(inputs.token_ids)
+        vectors = self.llm.get_input_embeddings()(token_ids.clamp(min=0)) * (token_ids != NO_TOKEN)[..., None]
+        if inputs.scenes is None:
+            return vectors
+        scenes = self.scene(inputs.scenes).to(vectors.dtype)
+        return vectors.index_add(0, self.tensor(inputs.scene_places), scenes)
+
+    def forward(self, inputs: NavigatorInputs, kv_cache: KVCache | None) -> Tensor:
+        """The final states, [tokens, model width]. No vocabulary logits are computed here."""
+        tokens = len(inputs.token_ids)
+        filler = rounded_up(tokens) - tokens if self.device.type == "cpu" else 0
+        vectors = pad(self.embed(inputs), (0, 0, 0, filler))
+        return self.llm.base_model(
+            inputs_embeds=vectors[None],
+            position_ids=pad(self.tensor(inputs.positions), (0, filler))[None],
+            plan=AttentionPlan(inputs.windows, vectors, self.llm.config, kv_cache),
+            use_cache=False,
+        ).last_hidden_state[0, :tokens]
+
+    def read(self, batch: TokenBatch, kv_cache: KVCache | None) -> Tensor:
+        return self(self.gather(batch), kv_cache)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return beside(self.scene.role, array)
+
+    def token_logits(self, states: Tensor, free: bool = False) -> Tensor:
+        """Over the reasoning's vocabulary or, for `free` text, over all tokens."""
+        layer = self.llm.get_output_embeddings()
+        if free or self.vocabulary is None:
+            return layer(states).float()
+        return linear(states, layer.weight.index_select(0, self.vocabulary)).float()
+
+    def can_write(self, token_ids: Sequence[int]) -> bool:
+        return self.vocabulary is None or set(token_ids) <= set(self.vocabulary.tolist())
+
+    def next_tokens(self, states: Tensor) -> list[int]:
+        best = self.token_logits(states).argmax(-1)
+        return (best if self.vocabulary is None else self.vocabulary[best]).tolist()
+
+    def token_losses(self, states: Tensor, token_ids: Tensor, free: bool = False) -> Tensor:
+        targets = token_ids if free or self.vocabulary is None else torch.searchsorted(self.vocabulary, token_ids)
+        return cross_entropy(self.token_logits(states, free), targets, reduction="none")

@@ -1,0 +1,1 @@
+"""Pretrained vision models that turn panoramas into tags, captions or image features."""

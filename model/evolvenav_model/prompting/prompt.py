@@ -1,0 +1,137 @@
+"""The one prompt builder, for training, evaluation and serving."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import NamedTuple
+
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
+from evolvenav_model.prompting.tokenizer import Tokenizer
+from evolvenav_world.env.walk import Candidate, Walk
+from evolvenav_world.errors import UserError
+
+MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention costs their number squared
+REASONED_TOKENS = 100  # of a longer instruction, a cued reasoning reads only so many at the end
+
+
+class Wording(NamedTuple):
+    instruction: str = "{}"
+    history_item: str = ""
+    candidates: str = ""
+    candidate_item: str = ""
+    decision: str = ""
+    reasoning: str = ""
+    reflection: str = "Output 1: {}\nOutput 2: {}\n"
+    summary: str = ""
+    question: str = ""
+    answer: str = ""
+
+
+WORDINGS = {
+    "compact": Wording(),
+    "paper": Wording(
+        instruction="Follow the instruction through the building. At each step pick one candidate, where (0) means to "
+        "stop, and then give your reasoning.\n### Instruction: {}\n### History:",
+        history_item=" ({}) ",
+        candidates="\n### Candidates:",
+        candidate_item=" ({}) ",
+        decision="\n- Action Decision: ",
+        reasoning=".\n- Navigational Reasoning: ",
+        reflection=".\nWhich reasoning is right for this step?\nOutput 1: {}\nOutput 2: {}\nAnswer: ",
+        summary="Write the instruction that led along this route.\n### History:",
+        question="\n### Question: Where does candidate ({}) lead?",
+        answer="\n### Answer:",
+    ),
+}
+
+
+class Prompt:
+    """The segments of one walk. Those of its trunk and its decisions are built once, so a cache can know them again."""
+
+    def __init__(self, config: AgentConfig, tokenizer: Tokenizer, walk: Walk):
+        self.walk = walk
+        self._tokenizer = tokenizer
+        self._cue = config.cue
+        self._compact = config.prompt == "compact"
+        self._wording = WORDINGS[config.prompt]
+        token_ids = tokenizer.encode(self._wording.instruction.format(self.spell(walk.instruction)))
+        if len(token_ids) > MAX_INSTRUCTION_TOKENS:
+            raise UserError(
+                f"the instruction makes {len(token_ids):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}"
+            )
+        self._trunk = [Segment(None, [tokenizer.start, *token_ids], mutual=self._compact)]
+        self._decisions: dict[int, Segment] = {}
+        self._abridged: Prompt | None = None
+        if self._cue and self._compact and len(token_ids) > REASONED_TOKENS:
+            # The cue says what to describe, and a small model's text falls apart after more than it trained on.
+            abridged = copy(self)
+            abridged._trunk = [Segment(None, [tokenizer.start, *token_ids[-REASONED_TOKENS:]], mutual=True)]
+            abridged._decisions, self._abridged = {}, abridged
+
+    def spell(self, instruction: str) -> str:
+        return f" {' '.join(instruction.lower().split()) if self._compact else instruction}"
+
+    def trunk(self, step: int) -> Segment:
+        """The end of the instruction and of the history before `step`."""
+        for past in range(len(self._trunk) - 1, step):
+            segment = Segment(self._trunk[-1])
+            self._append(
+                segment, self._wording.history_item.format(past), SceneToken(Role.HISTORY, self.walk.chosen[past])
+            )
+            self._trunk.append(segment)
+        return self._trunk[step]
+
+    def trunks(self, step: int) -> list[Segment]:
+        """What later steps build on: the decisions' trunk, and the reasoning's if it has its own."""
+        return [prompt.trunk(step) for prompt in (self, self._abridged) if prompt]
+
+    def decision(self, step: int) -> Segment:
+        if step not in self._decisions:
+            segment = self._candidates(self.trunk(step), step)
+            if self._wording.decision:
+                self._append(segment, self._wording.decision, SceneToken(Role.DECISION, self.walk.offered[step][0]))
+            self._decisions[step] = segment
+        return self._decisions[step]
+
+    def reasoning(self, step: int, candidate: Candidate, token_ids: Sequence[int] = ()) -> Segment:
+        """The opening of a step's reasoning, then `token_ids`."""
+        opening = self._tokenizer.encode(self._wording.reasoning) or [self._tokenizer.start]
+        return self.continued((self._abridged or self).decision(step), candidate, [*opening, *token_ids])
+
+    def continued(self, parent: Segment, candidate: Candidate, token_ids: list[int]) -> Segment:
+        cues = dict.fromkeys(range(len(token_ids)), SceneToken(Role.CUE, candidate)) if self._cue else {}
+        return Segment(parent, token_ids, cues)
+
+    def reflection(self, step: int, outputs: Sequence[str], token_ids: Sequence[int]) -> Segment:
+        """Two reasonings to choose between, then `token_ids`. What was chosen at this step is not shown."""
+        return Segment(
+            self.decision(step), [*self._tokenizer.encode(self._wording.reflection.format(*outputs)), *token_ids]
+        )
+
+    def summary(self, token_ids: Sequence[int] = ()) -> Segment:
+        """The walk without its instruction, and then `token_ids`, which are to give that back."""
+        route = Segment(
+            None, [self._tokenizer.start, *self._tokenizer.encode(self._wording.summary)], mutual=self._compact
+        )
+        for step, chosen in enumerate(self.walk.chosen):
+            self._append(route, self._wording.history_item.format(step), SceneToken(Role.HISTORY, chosen))
+        return Segment(route, [*(self._tokenizer.encode(self._wording.answer) or [self._tokenizer.start]), *token_ids])
+
+    def question(self, step: int, token_ids: Sequence[int]) -> Segment:
+        """One step's candidates alone, and then `token_ids`, which are to say where the chosen one leads."""
+        chosen, candidates = self.walk.chosen[step], self._candidates(Segment(None, [self._tokenizer.start]), step)
+        asked = self._wording.question.format(self.walk.offered[step].index(chosen)) + self._wording.answer
+        return self.continued(
+            candidates, chosen, [*(self._tokenizer.encode(asked) or [self._tokenizer.start]), *token_ids]
+        )
+
+    def _candidates(self, parent: Segment, step: int) -> Segment:
+        segment = Segment(parent, mutual=self._compact, unordered=self._compact)
+        segment.token_ids += self._tokenizer.encode(self._wording.candidates)
+        for number, candidate in enumerate(self.walk.offered[step]):
+            self._append(segment, self._wording.candidate_item.format(number), SceneToken(Role.CANDIDATE, candidate))
+        return segment
+
+    def _append(self, segment: Segment, wording: str, scene: SceneToken) -> None:
+        segment.token_ids += [*self._tokenizer.encode(wording), NO_TOKEN]
+        segment.scenes[len(segment) - 1] = scene

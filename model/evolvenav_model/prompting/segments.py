@@ -1,0 +1,52 @@
+"""The LLM's input, as a tree. A segment sees its ancestors and itself, and nothing else.
+
+An episode's trunk is its instruction and its history. Each step branches off that with its candidates, and its
+reasoning hangs from those. So a whole episode can be read in one pass, or piece by piece over one KV cache.
+"""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from evolvenav_world.env.walk import Candidate
+
+NO_TOKEN = -1
+
+
+class Role(IntEnum):
+    HISTORY = 0
+    CANDIDATE = 1
+    DECISION = 2
+    CUE = 3
+
+
+class SceneToken(NamedTuple):
+    """Stands where the paper has <hist>, <cand> or <cls>. No text is ever turned into one."""
+
+    role: Role
+    candidate: Candidate
+
+
+@dataclass(eq=False)
+class Segment:
+    parent: "Segment | None"
+    token_ids: list[int] = field(default_factory=list)  # token ids, and NO_TOKEN where a scene stands alone
+    scenes: dict[int, SceneToken] = field(default_factory=dict)  # by offset; added to the word's embedding
+    mutual: bool = False  # its tokens see each other both ways
+    unordered: bool = False  # its tokens share one position
+
+    def __post_init__(self) -> None:
+        self.first_position: int = self.parent.next_position if self.parent else 0
+
+    def __len__(self) -> int:
+        return len(self.token_ids)
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def next_position(self) -> int:
+        return self.first_position + (1 if self.unordered else len(self))
+
+    def offsets(self, role: Role) -> list[int]:
+        return [offset for offset, scene in self.scenes.items() if scene.role == role]

@@ -1,0 +1,51 @@
+"""The paper's sentence for a step's reasoning: writing it, and reading it back."""
+
+import re
+from collections.abc import Sequence
+
+from evolvenav_world.env.geometry import DIRECTIONS, Direction
+from evolvenav_world.env.walk import Candidate
+from evolvenav_world.views.landmarks import ROOMS, THINGS
+
+PHRASES: dict[Direction, str] = {
+    "front": "in front of",
+    "left": "to the left of",
+    "right": "to the right of",
+    "behind": "behind",
+    "above": "above",
+    "below": "below",
+}
+STOP_SENTENCE = "I should stop here, since what I see matches the goal."
+GIVE_UP_SENTENCE = "I should stop here, since I cannot find the goal."
+VERDICTS = ("Output 1.", "Output 2.")  # the answers of the reflection task
+
+_LANDMARKS = re.compile(r"\[(.*)\]")
+_DIRECTION = re.compile(rf"\b({'|'.join(PHRASES.values())}) me\b")
+
+
+def landmarks_towards(candidate: Candidate, candidates: Sequence[Candidate]) -> list[str]:
+    """Those in a move's own view, and then in those of the others in its direction."""
+    fellows = [candidate, *(other for other in candidates if other.direction == candidate.direction)]
+    building, viewpoint = candidate.here.building, candidate.here.viewpoint
+    views = dict.fromkeys(fellow.departure_view for fellow in fellows)
+    return list(dict.fromkeys(name for view in views for name in building.landmarks(viewpoint, view)))
+
+
+def move_sentence(landmarks: Sequence[str] | None, direction: Direction | None) -> str:
+    """The paper's ablations leave out one part or the other."""
+    what = "" if landmarks is None else f" with [{', '.join(landmarks)}]"
+    return f"I should go to an observation{what}{f' {PHRASES[direction]} me' if direction else ''}."
+
+
+def read_sentence(text: str) -> tuple[list[str], Direction | None]:
+    """The landmarks and the direction that a text states. One that is not about a move states none."""
+    listed, phrase = _LANDMARKS.search(text), _DIRECTION.search(text)
+    landmarks = [name.strip() for name in listed[1].split(",") if name.strip()] if listed else []
+    return landmarks, next((direction for direction in PHRASES if phrase and PHRASES[direction] == phrase[1]), None)
+
+
+def sample_sentences() -> list[str]:
+    """Between them, these hold every token that a label can hold."""
+    landmarks = [move_sentence([name, name], "front") for name in ROOMS + THINGS]
+    moves = [move_sentence([], direction) for direction in (*DIRECTIONS, None)]
+    return [*landmarks, *moves, STOP_SENTENCE, GIVE_UP_SENTENCE, *VERDICTS]

@@ -1,0 +1,19 @@
+"""The backbone's tokenizer. What a user types never becomes a special token."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+
+class Tokenizer:
+    def __init__(self, tokenizer: Any):
+        self._tokenizer = tokenizer
+        self.end: int = tokenizer.eos_token_id
+        self.start: int = self.end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        self.encode = lru_cache(maxsize=4096)(self._encode)
+
+    def _encode(self, text: str) -> tuple[int, ...]:
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+    def decode(self, token_ids: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(token_ids, skip_special_tokens=True))

@@ -1,0 +1,1 @@
+"""From episodes to training batches: the dataset mixture, augmentation, labels and collation."""

@@ -1,0 +1,117 @@
+"""The texts that a rollout is taught: reasoning, reflection, and the auxiliary tasks."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Literal, NamedTuple
+
+from evolvenav_model.engine.prefix_cache import PrefixCache
+from evolvenav_model.engine.session import MAX_REASONING_TOKENS, decide, explain, most_likely
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.segments import Segment
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, VERDICTS, read_sentence
+from evolvenav_training.data.labels import Labeller
+from evolvenav_training.recipe import ReasoningConfig
+from evolvenav_training.rollouts import Rollout
+from evolvenav_world.env.walk import Candidate
+
+TextTask = Literal["reasoning", "reflection", "summary", "question"]
+CACHE_BYTES = 2**31  # for the steps whose reasoning is generated together
+
+
+class TextTarget(NamedTuple):
+    """The last tokens of `segment` should predict `token_ids`, one each."""
+
+    subject: TextTask
+    rollout: Rollout
+    segment: Segment
+    token_ids: list[int]
+    self_enriched: bool = False
+
+
+class ReasoningStep(NamedTuple):
+    """A choice to be explained."""
+
+    rollout: Rollout
+    number: int
+    candidate: Candidate
+    label: str
+    try_own: bool
+
+
+def draw_steps(
+    agent: Navigator, labeller: Labeller, rollout: Rollout, recipe: ReasoningConfig, rng: Random
+) -> Iterator[ReasoningStep]:
+    """Some of the expert's choices and, where the reasoning is shown the choice, some stops that may be mistakes."""
+    for number, target in enumerate(rollout.targets):
+        candidates = rollout.prompt.walk.offered[number]
+        chosen = [target] if rng.random() < recipe.step_share else []
+        in_doubt = number in rollout.tempted or (target.is_stop and not rollout.example.episode.goals)
+        if agent.config.cue and rng.random() < recipe.doubt_share * (1.0 if in_doubt else 0.04):
+            chosen.append(candidates[0])
+        for candidate in dict.fromkeys(chosen):
+            if label := labeller.label(rollout.example, candidate, candidates):
+                try_own = candidate is target and rng.random() < recipe.self_enriched_share
+                yield ReasoningStep(rollout, number, candidate, label, try_own)
+
+
+def reasoning_targets(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[TextTarget]:
+    tried = [step for step in steps if step.try_own]
+    own_texts = (text for group in _groups(agent, tried) for text in _own_reasoning(agent, group))
+    text_targets = []
+    for rollout, number, candidate, label, try_own in steps:
+        own = next(own_texts) if try_own else ""
+        enriched = is_usable_label(own, label) and agent.can_write(agent.tokenizer.encode(own))
+        token_ids = agent.tokenizer.encode(own if enriched else label)
+        segment = rollout.prompt.reasoning(number, candidate, token_ids)
+        text_targets.append(TextTarget("reasoning", rollout, segment, [*token_ids, agent.tokenizer.end], enriched))
+    return text_targets
+
+
+def _groups(agent: Navigator, steps: Sequence[ReasoningStep]) -> Iterator[Sequence[ReasoningStep]]:
+    if steps:
+        tokens = max(step.rollout.prompt.decision(step.number).next_position for step in steps) + MAX_REASONING_TOKENS
+        token_bytes = 2 * agent.llm.config.num_hidden_layers * agent.llm.config.hidden_size * 2
+        size = max(1, CACHE_BYTES // (tokens * token_bytes))
+        yield from (steps[first : first + size] for first in range(0, len(steps), size))
+
+
+def is_usable_label(own: str, label: str) -> bool:
+    """Taught its own slips, a small model would name landmarks twice, and claim arrivals, all the more."""
+    landmarks, _ = read_sentence(own)
+    wrong_ending = {own, label} == {STOP_SENTENCE, GIVE_UP_SENTENCE}
+    return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks) and not wrong_ending
+
+
+def _own_reasoning(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[str]:
+    """What the agent says at each step, or nothing where its action is not the expert's."""
+    prefix_cache = PrefixCache(agent.read)
+    decisions = decide(agent, prefix_cache, [(step.rollout.prompt, step.number) for step in steps], most_likely)
+    said = zip(steps, decisions, explain(agent, prefix_cache, decisions), strict=True)
+    return [text if decision.chosen is step.candidate else "" for step, decision, text in said]
+
+
+def reflection_targets(
+    agent: Navigator, labeller: Labeller, rollout: Rollout, share: float, rng: Random
+) -> Iterator[TextTarget]:
+    for number, target in enumerate(rollout.targets):
+        if rng.random() >= share:
+            continue
+        choice = (rollout.example, target, rollout.prompt.walk.offered[number])
+        if (right := labeller.label(*choice)) and (wrong := labeller.wrong_label(*choice, rng)):
+            place, outputs = rng.randrange(2), [wrong]
+            outputs.insert(place, right)
+            token_ids = list(agent.tokenizer.encode(VERDICTS[place]))
+            yield TextTarget(
+                "reflection", rollout, rollout.prompt.reflection(number, outputs, token_ids[:-1]), token_ids
+            )
+
+
+def summary_target(agent: Navigator, rollout: Rollout) -> TextTarget:
+    token_ids = agent.tokenizer.encode(rollout.prompt.spell(rollout.example.episode.instruction))
+    return TextTarget("summary", rollout, rollout.prompt.summary(token_ids), [*token_ids, agent.tokenizer.end])
+
+
+def question_target(agent: Navigator, rollout: Rollout, sub_instructions: Sequence[str], rng: Random) -> TextTarget:
+    move = rng.randrange(min(len(sub_instructions), len(rollout.targets)))
+    token_ids = agent.tokenizer.encode(rollout.prompt.spell(sub_instructions[move]))
+    return TextTarget("question", rollout, rollout.prompt.question(move, token_ids), [*token_ids, agent.tokenizer.end])

@@ -1,0 +1,1 @@
+"""Running an agent over episodes, the baselines, and the paper's tables."""

@@ -1,0 +1,88 @@
+"""A folder of runs as the paper's tables, with bootstrap intervals, beside the paper's own figures."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evolvenav_training.recipe import Recipe
+from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName
+from evolvenav_world.errors import NotFoundError
+from evolvenav_world.evaluation.leaderboard import episode_scores, format_results, read_results
+from evolvenav_world.files import read_json, write_text
+from evolvenav_world.world import World
+
+SPLIT = "val_unseen"
+RESAMPLES = 2000
+ROWS = ("no reasoning", "+ reasoning", "+ self-enriched", "+ reflection", "both")
+LABEL_ROWS = {
+    "free_form": "free-form labels", "direction": "direction only", "landmarks": "landmarks only",
+    "instruction_landmark": "the instruction's landmark",
+}  # fmt: skip
+COLUMNS = {"r2r": ("sr", "spl"), "cvdn": ("gp", "sr")}
+PAPER: dict[tuple[str, str], dict[str, str]] = {  # quoted, for Vicuna-7B with image features
+    ("r2r", "imitation"): dict(
+        zip(ROWS, ("46.90 / 43.78", "49.62 / 46.26", "50.47 / 47.98", "50.51 / 47.86", "51.15 / 48.27"), strict=True)
+    ),
+    ("r2r", "DAgger"): {"no reasoning": "70.11 / 60.25", "+ reasoning": "71.26 / 62.05", "both": "71.17 / 63.48"}
+    | dict(zip(LABEL_ROWS.values(), ("69.39 / 60.95", "67.05 / 57.32", "68.32 / 60.53", "69.77 / 60.77"), strict=True)),
+    ("cvdn", "DAgger"): {"no reasoning": "5.53 / –", "both": "6.21 / –"},
+}
+
+
+class TableRun(NamedTuple):
+    dataset: DatasetName
+    regime: str
+    place: int  # among the rows
+    row: str
+    folder: Path
+
+
+def _classify(folder: Path) -> TableRun:
+    recipe = read_json(folder / "recipe.json", Recipe)
+    reasons = bool(recipe.reasoning.weight and recipe.reasoning.step_share)
+    reflects = bool(recipe.reflection.weight and recipe.reflection.step_share)
+    row = ROWS[1 + bool(recipe.reasoning.self_enriched_share) + 2 * reflects if reasons else 0]
+    row = LABEL_ROWS.get(recipe.reasoning.label, row)
+    dataset: DatasetName = "cvdn" if recipe.uses("cvdn") and not recipe.uses("r2r") else "r2r"
+    regime = "DAgger" if recipe.dagger.share else "imitation"
+    return TableRun(dataset, regime, [*ROWS, *LABEL_ROWS.values()].index(row), row, folder)
+
+
+def _scores(world: World, run: TableRun) -> np.ndarray:
+    """[episodes, columns]. The paths are kept in the run's folder, so that each run is evaluated once."""
+    results = run.folder / f"{run.dataset}_{SPLIT}.json"
+    if not results.exists():
+        from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+        from evolvenav_training.evaluation.runner import run_episodes
+
+        tasks = [(world.building(e.building), e) for e in world.episodes(run.dataset, SPLIT).values() if e.scored]
+        agent = load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint")).frozen()
+        walked = zip(tasks, run_episodes(agent, tasks, MAX_STEPS[run.dataset]), strict=True)
+        write_text(results, format_results(world, run.dataset, SPLIT, {e.id: path for (_, e), path in walked}))
+    rows = episode_scores(world, run.dataset, SPLIT, read_results(results))
+    return np.array([[row[column] for column in COLUMNS[run.dataset]] for row in rows])
+
+
+def interval(values: np.ndarray, sign: str = "") -> str:
+    """The mean, and its 95% interval over episodes."""
+    means = np.random.default_rng(0).choice(values, (RESAMPLES, len(values))).mean(1)
+    return "{:{s}.1f} ({:{s}.1f} to {:{s}.1f})".format(values.mean(), *np.percentile(means, (2.5, 97.5)), s=sign)
+
+
+def tables(folder: Path, world: World) -> Iterator[str]:
+    """Markdown, line by line. A change is from the table's first row, episode by episode."""
+    runs = sorted(_classify(file.parent.parent) for file in folder.glob("*/checkpoint/agent.json"))
+    if not runs:
+        raise NotFoundError(f"{folder} holds no finished run")
+    for (dataset, regime), group in groupby(runs, lambda run: (run.dataset, run.regime)):
+        first, second = (column.upper() for column in COLUMNS[dataset])
+        yield f"\n{dataset.upper()} {SPLIT}, {regime}\n"
+        yield f"| Row | Run | {first} | {second} | Change in {first} | The paper's {first} / {second} |\n{'|---' * 6}|"
+        scored = [(run, _scores(world, run)) for run in group]
+        for run, scores in scored:
+            change = "" if scores is scored[0][1] else interval((scores - scored[0][1])[:, 0], "+")
+            cells = [run.row, run.folder.name.replace("|", r"\|"), *map(interval, scores.T), change]
+            yield f"| {' | '.join(cells)} | {PAPER.get((dataset, regime), {}).get(run.row, '')} |"

@@ -1,0 +1,1 @@
+"""Episodes and the benchmarks' files: reading, downloading and checking them."""

@@ -1,0 +1,47 @@
+"""Matterport3D's connectivity graphs, laid out as its simulator's users have them."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from evolvenav_world.env.building import Building
+from evolvenav_world.env.layout import Layout
+from evolvenav_world.errors import UserError
+from evolvenav_world.files import first_problem, read_json
+from evolvenav_world.views.panoramas import Skyboxes
+from evolvenav_world.views.store import ViewStore
+
+SUFFIX = "_connectivity.json"
+
+
+class Node(BaseModel):
+    image_id: str
+    pose: list[FiniteFloat] = Field(min_length=16, max_length=16)  # a 4×4 matrix, row by row
+    included: bool
+    unobstructed: list[bool]
+
+
+def load_scan(root: Path, scan: str) -> Building:
+    path = root / "connectivity" / f"{scan}{SUFFIX}"
+    nodes = read_json(path, list[Node])
+    if any(len(node.unobstructed) != len(nodes) for node in nodes):
+        raise UserError(f"{path} is malformed: 'unobstructed' needs one entry for each of its {len(nodes)} viewpoints")
+    viewpoints = [
+        {
+            "id": node.image_id,
+            "position": node.pose[3:12:4],
+            "neighbors": [
+                n.image_id for n, clear in zip(nodes, node.unobstructed, strict=True) if clear and n.included
+            ],
+        }
+        for node in nodes
+        if node.included
+    ]
+    try:
+        layout = Layout.model_validate({"name": scan, "viewpoints": viewpoints})
+    except ValidationError as error:
+        raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
+    folder = root / "v1" / "scans" / scan / "matterport_skybox_images"
+    skyboxes = Skyboxes(scan, folder, {node.image_id: node.pose for node in nodes}) if folder.is_dir() else None
+    store = ViewStore(scan, root, root / "captions" / f"{scan}.json", skyboxes)
+    return Building(scan, layout, store.read_captions, store)

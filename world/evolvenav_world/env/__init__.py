@@ -1,0 +1,1 @@
+"""Buildings, their graphs, and the state of a walk through one."""
