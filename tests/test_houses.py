@@ -1,4 +1,5 @@
 import math
+from importlib.resources import files
 from itertools import combinations
 
 import networkx as nx
@@ -9,9 +10,10 @@ from evolvenav_world.env.geometry import bearing, direction_of
 from evolvenav_world.env.layout import Layout, Viewpoint
 from evolvenav_world.houses import generate_house
 from evolvenav_world.houses.catalogue import Model
-from evolvenav_world.houses.geometry import CAMERA_M, CEILING_M, STOREY_M, Box, Side
+from evolvenav_world.houses.geometry import CAMERA_M, CEILING_M, STOREY_M, Box, Side, stack
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
+from evolvenav_world.houses.walk import PASSING_ROOM_M
 
 
 @pytest.fixture(scope="module", params=[(seed, storeys) for seed in (*range(8), -1, 10**30) for storeys in (1, 2)])
@@ -58,14 +60,51 @@ def test_every_room_has_a_viewpoint_and_the_home_is_complete(house):
     assert {"sofa", "bed", "toilet", "refrigerator", "stove"} <= {p.model.word for s in house.storeys for p in s.pieces}
 
 
-def test_no_edge_crosses_a_wall_or_furniture(house):
+def test_no_edge_crosses_a_wall_or_the_stairwell(house):
     points = np.concatenate([np.linspace(*edge, 100) for edge in edges(house)])
     for shape in house.layout("Test").plan:
         # Only the stairs' own edges, which are not level, may cross the stairs.
         height_m = 1e-6 if shape.kind == "stairs" else STOREY_M / 2
         level = points[np.abs(points[:, 2] - CAMERA_M - shape.floor_m) < height_m, :2]
         inside = (level > np.min(shape.outline, axis=0)) & (level < np.max(shape.outline, axis=0))
-        assert shape.kind == "room" or not inside.all(axis=1).any(), shape
+        assert shape.kind in ("room", "furniture") or not inside.all(axis=1).any(), shape
+
+
+def room_graphs(house):
+    """For each room, the graph of the positions in it."""
+    graph = nx.Graph((tuple(here), tuple(there)) for here, there in edges(house))
+    for storey in house.storeys:
+        level = [position for position in graph if position[2] == storey.floor_m + CAMERA_M]
+        for room in storey.rooms:
+            yield graph.subgraph(position for position in level if room.box.contains(*position[:2]))
+
+
+def passes_through(boxes, here, there):
+    points, boxes = np.linspace(here, there, 1000)[:, None, :2], stack(boxes)
+    return ((points > boxes[:, :2]) & (points < boxes[:, 3:5])).all(axis=2).any()
+
+
+def test_a_rooms_viewpoints_are_joined_within_it(house):
+    assert all(nx.is_connected(graph) for graph in room_graphs(house))
+
+
+def test_an_edge_crosses_furniture_only_below_the_eye_and_to_join_a_parted_room(house):
+    for storey in house.storeys:
+        level = [edge for edge in edges(house) if edge[0][2] == edge[1][2] == storey.floor_m + CAMERA_M]
+        furniture = [piece.box for piece in storey.pieces if not piece.is_rug]
+        tall = [box for box in furniture if box.z0 < CAMERA_M < box.z1]
+        margins = [box.grown(PASSING_ROOM_M - 1e-6) for box in furniture]
+        detours = [(tuple(here), tuple(there)) for here, there in level if passes_through(margins, here, there)]
+        assert not any(passes_through(tall, *edge) for edge in detours)
+        for here, there in detours:
+            (room,) = (graph for graph in room_graphs(house) if here in graph and there in graph)
+            assert not nx.has_path(nx.restricted_view(room, [], detours), here, there)
+
+
+@pytest.mark.parametrize(("name", "seed", "storeys"), [("alder", 7, 1), ("hazel", 3, 1), ("linden", 5, 2)])
+def test_the_demo_has_the_generators_viewpoints(name, seed, storeys):
+    file = files("evolvenav_world") / "demo" / "buildings" / name / "building.json"
+    assert Layout.model_validate_json(file.read_text()).viewpoints == generate_house(seed, storeys).viewpoints
 
 
 def test_the_stairs_are_the_only_way_up_and_upper_rooms_stand_on_lower_ones(house):

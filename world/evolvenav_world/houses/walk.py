@@ -1,5 +1,8 @@
 """Spreads viewpoints over the free floor, each within a clear step of an earlier one, so the graph is connected."""
 
+import math
+from itertools import combinations, product
+
 import networkx as nx
 import numpy as np
 
@@ -38,7 +41,30 @@ def _walk(storey: Storey, first: tuple[float, float] | None) -> nx.Graph:
     edges = np.array([_reachable(point, points, obstacles) for point in points])
     edges = edges & edges.T & ~np.eye(len(points), dtype=bool)
     _check(storey, points, edges)
-    return nx.from_numpy_array(edges, nodelist=[(x, y, storey.floor_m + CAMERA_M) for x, y in points.tolist()])
+    graph = nx.from_numpy_array(edges, nodelist=[(x, y, storey.floor_m + CAMERA_M) for x, y in points.tolist()])
+    for room in storey.rooms:
+        _join_parts(graph, room.box, storey)
+    return graph
+
+
+def _join_parts(graph: nx.Graph, room: Box, storey: Storey) -> None:
+    """Where a table or a bed parts a room's viewpoints, link each two parts by the shortest step round it.
+
+    The two ends must see each other over the furniture, with no stairwell between them.
+    """
+    inside = graph.subgraph(position for position in graph if room.contains(*position[:2]))
+    barriers = stack([piece.box for piece in storey.pieces if piece.box.z0 < CAMERA_M < piece.box.z1] + storey.wells)
+
+    def in_sight(step: tuple[tuple[float, ...], ...]) -> bool:
+        ends = np.array(step)[:, :2]
+        enter, _ = crossings(ends[0], ends[1:] - ends[0], barriers)
+        return bool((enter > 1).all())
+
+    for parts in combinations(list(nx.connected_components(inside)), 2):
+        if steps := sorted(filter(in_sight, product(*parts))):
+            graph.add_edge(*min(steps, key=lambda step: math.dist(*step)))
+    if not nx.is_connected(inside):
+        raise UnfitError
 
 
 def _furniture(storey: Storey) -> list[Box]:
