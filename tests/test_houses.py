@@ -1,3 +1,4 @@
+import json
 import math
 from importlib.resources import files
 from itertools import combinations
@@ -14,6 +15,8 @@ from evolvenav_world.houses.geometry import CAMERA_M, CEILING_M, STOREY_M, Box, 
 from evolvenav_world.houses.house import House
 from evolvenav_world.houses.storey import Opening, Piece, Room, Storey
 from evolvenav_world.houses.walk import PASSING_ROOM_M
+
+DEMO_SEEDS = {"alder": (7, 1), "hazel": (3, 1), "linden": (5, 2)}  # with the number of storeys
 
 
 @pytest.fixture(scope="module", params=[(seed, storeys) for seed in (*range(8), -1, 10**30) for storeys in (1, 2)])
@@ -101,10 +104,36 @@ def test_an_edge_crosses_furniture_only_below_the_eye_and_to_join_a_parted_room(
             assert not nx.has_path(nx.restricted_view(room, [], detours), here, there)
 
 
-@pytest.mark.parametrize(("name", "seed", "storeys"), [("alder", 7, 1), ("hazel", 3, 1), ("linden", 5, 2)])
-def test_the_demo_has_the_generators_viewpoints(name, seed, storeys):
-    file = files("evolvenav_world") / "demo" / "buildings" / name / "building.json"
-    assert Layout.model_validate_json(file.read_text()).viewpoints == generate_house(seed, storeys).viewpoints
+@pytest.fixture(params=DEMO_SEEDS)
+def demo_house(request):
+    return files("evolvenav_world") / "demo" / "buildings" / request.param
+
+
+def demo_viewpoints(folder):
+    return Layout.model_validate_json((folder / "building.json").read_text()).viewpoints
+
+
+def demo_rows(folder, *stems):
+    return [row for stem in stems for row in json.loads((folder / f"{stem}.json").read_text())]
+
+
+def test_the_demo_has_the_generators_viewpoints(demo_house):
+    assert demo_viewpoints(demo_house) == generate_house(*DEMO_SEEDS[demo_house.name]).viewpoints
+
+
+def test_the_demos_requests_walk_along_edges_to_a_goal(demo_house):
+    graph = nx.Graph({here.id: here.neighbors for here in demo_viewpoints(demo_house)})
+    for row in demo_rows(demo_house, "requests", "follow_ups", "tuning"):
+        assert nx.is_path(graph, row["path"]), row
+        assert row["path"][-1] in row["goals"] if row["goals"] else len(row["path"]) == 1, row
+        if row["kind"] == "follow_up":
+            assert nx.is_path(graph, row["earlier"]["path"]), row
+            assert row["earlier"]["path"][-1] == row["path"][0], row
+
+
+def test_tuning_shares_no_instruction_with_the_test_sets(demo_house):
+    tuning = {row["instruction"].lower() for row in demo_rows(demo_house, "tuning")}
+    assert tuning.isdisjoint(row["instruction"].lower() for row in demo_rows(demo_house, "requests", "follow_ups"))
 
 
 def test_the_stairs_are_the_only_way_up_and_upper_rooms_stand_on_lower_ones(house):
