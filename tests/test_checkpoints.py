@@ -5,7 +5,8 @@ import json
 import pytest
 import torch
 
-from evolvenav_model.checkpoints.checkpoint import SHIPPED, load_checkpoint, read_manifest, read_tensors, write_tensors
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, read_manifest, read_tensors, write_tensors
+from evolvenav_model.checkpoints.locate import SHIPPED
 from evolvenav_model.engine.session import Session
 from evolvenav_training.recipe import load_recipe
 from evolvenav_world.errors import UserError
@@ -64,6 +65,8 @@ def test_int8_weights_without_their_scale_are_refused(format_1):
 def test_the_shipped_agent_is_small_and_came_from_the_shipped_recipes():
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 30 * 2**20
     for stage, stored in enumerate(read_manifest(SHIPPED).recipes, 1):
-        recipe = load_recipe(f"lite-gpu-stage{stage}", ["data=anywhere"])
-        assert type(recipe).model_validate(stored | recipe.model_dump(include={"out", "data", "init"})) == recipe
+        recipe = load_recipe(f"lite-gpu-stage{stage}", ["data=anywhere", "precision=bfloat16"])
+        assert stored.get("stop_bias", 0) == (recipe.stop_bias or 0)
+        given = recipe.model_dump(include={"out", "data", "init", "stop_bias"})
+        assert type(recipe).model_validate(stored | given) == recipe
     assert stage == 2

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evolvenav_model.checkpoints.checkpoint import SHIPPED
+from evolvenav_model.checkpoints.locate import SHIPPED
 from servers import CHECKOUT
 
 R2R = "--dataset r2r --data {root}"

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import torch
 from transformers import AutoTokenizer, LlamaConfig
 
-from evolvenav_model.checkpoints.checkpoint import SHIPPED, load_checkpoint, new_agent, read_manifest
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, read_manifest
+from evolvenav_model.checkpoints.locate import SHIPPED
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.data.examples import Example

@@ -57,7 +57,7 @@ def evaluate(
 def _run(
     tasks: list[tuple[Building, Episode]],
     dataset: DatasetName,
-    checkpoint: Path | None,
+    checkpoint: str | None,
     floor: Floor | None,
     explain: int,
 ) -> tuple[list[list[str]], Scores]:

@@ -93,7 +93,7 @@ def _perceive_all(buildings: list[Building], perception: str) -> None:
         console.print("Every panorama has been read already.")
 
 
-def _perception_of(checkpoint: Path | None) -> str:
+def _perception_of(checkpoint: str | None) -> str:
     if checkpoint is None:
         return WORDS
     from evolvenav_model.checkpoints.checkpoint import read_manifest

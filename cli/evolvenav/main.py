@@ -7,6 +7,7 @@ import typer
 
 from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
 from evolvenav import data as data_root
+from evolvenav.options import expand_homes
 from evolvenav.tuning import collect_rarely, reuse_freed_memory
 from evolvenav_world.errors import UserError
 
@@ -20,6 +21,7 @@ app.command()(serving.serve)
 app.command()(serving.ui)
 app.command()(navigating.navigate)
 app.command()(training.train)
+app.command()(training.push)
 app.command()(training.tables)
 app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)
@@ -40,7 +42,7 @@ def main() -> None:
     reuse_freed_memory()
     collect_rarely()
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+        sys.exit(app(expand_homes(sys.argv[1:]) or ["--help"], standalone_mode=False))
     except (UserError, typer.TyperException) as error:
         message = str(error) if isinstance(error, UserError) else error.format_message()
         print("error:", *map(str.strip, message.splitlines()), file=sys.stderr)

@@ -49,10 +49,11 @@ def serve(
     from evolvenav_backend.db.runs import RunStore
     from evolvenav_backend.engine.scheduler import Scheduler
     from evolvenav_backend.tours import GrowingWorld
+    from evolvenav_model.checkpoints.locate import checkpoint_name
 
     yield_idle_cores()
     world, listener = GrowingWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
-    engine, scheduler = open_database(database), Scheduler(checkpoint.resolve().name if checkpoint else "lite")
+    engine, scheduler = open_database(database), Scheduler(checkpoint_name(checkpoint))
     app = create_app(world, engine, scheduler)
     if page:
         from evolvenav_frontend.page import mount_page

@@ -1,4 +1,4 @@
-"""`evolvenav train` and `evolvenav tables`."""
+"""`evolvenav train`, `push` and `tables`."""
 
 import signal
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from evolvenav.options import Data
+from evolvenav.options import CHECKPOINT_HELP, Data
 from evolvenav.tuning import keep_freed_memory
 from evolvenav_world.progress import console
 from evolvenav_world.world import World
@@ -29,16 +29,28 @@ def train(
         return
 
     from evolvenav_training.distributed.ranks import joining, rank
+    from evolvenav_training.run_folder import RunFolder
     from evolvenav_training.trainer import Trainer
 
     keep_freed_memory()
-    with joining():
+    with joining(), RunFolder(settings).locked():
         trainer = Trainer(settings)
         if not (checkpoint := trainer.train()):
             console.print(f"Saved after iteration {trainer.done}. The same command goes on from there.")
             raise Exit(128 + signal.SIGTERM)
         if rank() == 0:
             print(checkpoint)
+
+
+def push(
+    checkpoint: Annotated[str, Argument(help=CHECKPOINT_HELP)],
+    repository: Annotated[str, Argument(metavar="OWNER/NAME", help="It is created if it does not exist.")],
+    public: Annotated[bool, Option("--public", help="Make a new repository public. Check the terms first.")] = False,
+) -> None:
+    """Upload a checkpoint and its model card to Hugging Face, and print the name that loads that commit."""
+    from evolvenav_model.checkpoints.push import push_checkpoint
+
+    print(push_checkpoint(checkpoint, repository, private=not public))
 
 
 def tables(runs: Annotated[Path, Argument(help="A folder of training runs.")], data: Data = None) -> None:

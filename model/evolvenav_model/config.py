@@ -1,9 +1,11 @@
-"""What sets one agent apart from another. The defaults are the paper's."""
+"""An agent's architecture and decision settings. The defaults are the paper's."""
 
-from typing import Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from evolvenav_world.files import expand_home
 from evolvenav_world.views.features import ENCODER_WIDTHS
 
 HEAD_SLOTS = 100
@@ -12,9 +14,15 @@ HEAD_SLOTS = 100
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*")
+    @classmethod
+    def expand_home_in_paths(cls, value: Any) -> Any:
+        return Path(expand_home(value)) if isinstance(value, Path) else value
+
 
 class AgentConfig(Settings):
-    backbone: str  # a Hugging Face causal LM, by name or folder
+    backbone: Annotated[str, AfterValidator(expand_home)]  # a Hugging Face causal LM, by name or folder
+    backbone_revision: str | None = None  # a branch, tag or commit. A checkpoint records the commit
     pretrained: bool = True  # without it, the backbone gives its shape alone: for measuring memory and speed
     layers: int | None = Field(default=None, ge=1)  # keep only this many of its first layers
     frozen_embeddings: bool = False

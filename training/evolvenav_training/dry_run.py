@@ -68,8 +68,10 @@ def _check_data(recipe: Recipe, config: AgentConfig, agent: Navigator) -> str:
 
 
 def dry_run(recipe: Recipe, gpus: int) -> list[str]:
-    RunFolder(recipe)
-    config = recipe.agent or read_manifest(recipe.init).agent  # type: ignore[arg-type]
+    recipe = RunFolder(recipe).recipe
+    if "precision" not in recipe.model_fields_set:  # the estimate is for GPUs, which this machine may lack
+        recipe = recipe.model_copy(update={"precision": "bfloat16"})
+    config = recipe.agent or read_manifest(recipe.init).agent
     agent = adapt(new_agent(config, {"room": 1.0}, torch.device("meta")), recipe)
     tokens = EPISODE_TOKENS[config.prompt] * recipe.batch_episodes
     estimate = estimate_memory(recipe, agent, gpus, tokens)

@@ -1,11 +1,13 @@
 """A recipe: every setting of a training run. The defaults are those of the paper's first stage."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -16,12 +18,14 @@ from pydantic import (
 )
 
 from evolvenav_model.config import AgentConfig, Settings
+from evolvenav_model.modeling.backbone import fast_precision
 from evolvenav_training.data.examples import SourceName
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.files import first_problem, read_text
+from evolvenav_world.files import expand_home, first_problem, read_text
 
 RECIPES = Path(__file__).parent / "recipes"
 Share = Annotated[float, Field(ge=0, le=1)]
+NameOrPath = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
 
 
 class Mix(Settings):
@@ -100,8 +104,8 @@ class Lora(Settings):
 
 class Recipe(Settings):
     out: Path
-    agent: AgentConfig | None = None  # a new agent…
-    init: Path | None = None  # …or a checkpoint to go on from
+    agent: AgentConfig | None = None  # the settings of a new agent
+    init: NameOrPath | None = None  # or a checkpoint to start from: a shipped name, a folder or a repository
     data: Path | None = None
     mix: Mix = Mix()
     late_mix: LateMix | None = None
@@ -124,8 +128,8 @@ class Recipe(Settings):
     shard: bool = False
     activation_checkpointing: bool = False
     storage: Literal["float16", "int8"] = "float16"
-    stop_bias: float = 0.0  # for the checkpoint. Training and validation run without it
-    precision: Literal["bfloat16", "float32"] = "bfloat16"
+    stop_bias: float | None = None  # for the checkpoint, by default that of `init`. Training runs without it
+    precision: Literal["bfloat16", "float32"] = Field(default_factory=fast_precision)
     optimizer: Optimizer = Optimizer()
     dagger: Dagger = Dagger()
     reasoning: ReasoningConfig = ReasoningConfig()
@@ -173,9 +177,9 @@ def _parse(text: str, source: object) -> Any:
 
 
 def _read(name: str) -> dict[str, Any]:
-    """A recipe's own settings replace those of the shipped one that it `extends`, a section at a time."""
+    """Reads a recipe. Each of its top-level keys replaces the whole of that key in the recipe that it `extends`."""
     shipped = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
-    path = shipped.get(name, Path(name))
+    path = shipped.get(name, Path(expand_home(name)))
     if not path.is_file():
         raise NotFoundError(f"there is no recipe {name!r}: give a YAML file, or one of {', '.join(shipped)}")
     values = _parse(read_text(path), path)

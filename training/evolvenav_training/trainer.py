@@ -1,4 +1,4 @@
-"""The one trainer. Stage 1 and stage 2 are two of its recipes."""
+"""The training loop, which both stages and fine-tuning share."""
 
 import math
 import signal
@@ -30,11 +30,12 @@ from evolvenav_world.progress import progress_bar
 
 
 class Trainer:
-    """All randomness comes from the seed and the iteration, so a resumed run ends as one left alone would."""
+    """Randomness depends only on the seed and the iteration, so a resumed run matches an uninterrupted one."""
 
     def __init__(self, recipe: Recipe):
-        self.recipe = recipe
         self.folder = RunFolder(recipe)
+        self.recipe = recipe = self.folder.recipe
+        self._init = None if recipe.agent else read_manifest(recipe.init)
         self.mixture = DatasetMixture(recipe)
         needs_words = recipe.agent and recipe.agent.perception == "words"
         self.agent = first_agent(recipe, count_lexicon(self.mixture.captions()) if needs_words else {})
@@ -52,7 +53,7 @@ class Trainer:
         self._told_to_stop = self.stopped = False
 
     def train(self) -> Path | None:
-        """Runs the iterations that are left, and returns the checkpoint's folder. At SIGTERM it only saves."""
+        """Runs the iterations that are left, and returns the checkpoint's folder. On SIGTERM: saves, returns None."""
         with ExitStack() as stack:
             stack.callback(self.folder.close)
             before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_told_to_stop", True))
@@ -87,7 +88,7 @@ class Trainer:
         return metrics
 
     def _slots(self, iteration: int) -> list[BatchIndex]:
-        """This rank's batches. Several ranks draw the very ones that one rank would, if it accumulated them all."""
+        """This rank's batch indices. Together, N ranks draw the same batches as one rank with N times `accumulate`."""
         size = self.recipe.accumulate * rank_count()
         return [
             (iteration, number) for number in range(iteration * size + rank(), (iteration + 1) * size, rank_count())
@@ -139,8 +140,13 @@ class Trainer:
         return scores
 
     def _export(self, folder: Path) -> None:
-        if rank() == 0:
-            earlier = read_manifest(self.recipe.init).recipes if self.recipe.init else []
-            recipe = self.recipe.model_dump(mode="json", exclude={"out", "data", "init"})
-            config = self.agent.config.model_copy(update={"stop_bias": self.recipe.stop_bias})
-            save_checkpoint(self.agent, folder, config, [*earlier, recipe], self.recipe.storage, merged(self.agent))
+        if rank() != 0:
+            return
+        recipe, init = self.recipe, self._init
+        first_config = init.agent if init else recipe.agent
+        assert first_config
+        stop_bias = first_config.stop_bias if recipe.stop_bias is None else recipe.stop_bias
+        config = self.agent.config.model_copy(update={"stop_bias": stop_bias})
+        stage = recipe.model_dump(mode="json", exclude={"out", "data", "init", "episodes"})
+        stages = [*(init.recipes if init else []), stage]
+        save_checkpoint(self.agent, folder, config, stages, recipe.storage, merged(self.agent))

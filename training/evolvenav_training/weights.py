@@ -14,12 +14,13 @@ from evolvenav_training.recipe import Recipe
 
 
 def first_agent(recipe: Recipe, lexicon: Lexicon) -> Navigator:
-    """`lexicon` is for a new agent."""
+    """Builds the agent at iteration 0. `lexicon` is used only if the recipe has no `init`."""
     torch.manual_seed(recipe.seed)
     return adapt(new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init), recipe)
 
 
 def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
+    """Prepares an agent for training, in place: no stop bias, and any LoRA and activation checkpointing."""
     agent.config = agent.config.model_copy(update={"stop_bias": 0.0})
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
@@ -35,7 +36,7 @@ def trained(module: nn.Module) -> dict[str, nn.Parameter]:
 
 
 def upcast(module: nn.Module) -> None:
-    """Small updates would be lost in bfloat16. What is frozen stays as it is."""
+    """Casts trainable weights to float32, since bfloat16 would round small updates away."""
     for weight in trained(module).values():
         if weight.dtype != torch.float32:
             weight.data = weight.data.float()
@@ -47,7 +48,7 @@ def autocast(recipe: Recipe, agent: Navigator) -> torch.autocast:
 
 @torch.no_grad()
 def merged(agent: Navigator) -> Iterator[tuple[str, Tensor]]:
-    """The weights for a checkpoint, one at a time, with any LoRA merged in. The agent stays as it is."""
+    """Yields the checkpoint's weights with any LoRA merged in, without modifying the agent."""
     for name, weight in own_weights(agent).items():
         owner, _, _ = name.partition(".base_layer.weight")
         if owner != name:

@@ -22,6 +22,11 @@ def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
     return f"{place}: {message}" if place else message
 
 
+def expand_home(path: str | os.PathLike[str]) -> str:
+    """Expands a leading `~`. Unlike `Path.expanduser`, it keeps `./`, and does not raise for an unknown user."""
+    return os.path.expanduser(path)  # noqa: PTH111
+
+
 def user_root() -> Path:
     """The user's own data root, which imports go to by default."""
     return user_data_path("evolvenav")
@@ -29,7 +34,7 @@ def user_root() -> Path:
 
 def cache_folder() -> Path:
     """Where what is computed from panoramas is kept. All of Matterport3D is too much for many a home folder."""
-    return Path(os.environ.get("EVOLVENAV_CACHE") or user_cache_path("evolvenav"))
+    return Path(os.environ.get("EVOLVENAV_CACHE") or user_cache_path("evolvenav")).expanduser()
 
 
 def read_text(path: Path) -> str:

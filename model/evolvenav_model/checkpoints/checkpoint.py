@@ -1,4 +1,4 @@
-"""A checkpoint is a folder: `agent.json`, and the trained weights in `weights.safetensors`. Nothing is unpickled."""
+"""A checkpoint is a folder with `agent.json`, `weights.safetensors` and a model card. Nothing is unpickled."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,28 +10,29 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from evolvenav_model.checkpoints.locate import CARD, MANIFEST, WEIGHTS, CheckpointName, checkpoint_folder
+from evolvenav_model.checkpoints.model_card import model_card
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.modeling.backbone import best_device
+from evolvenav_model.modeling.backbone import best_device, pin_revision
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json, replacing, write_text
 
-SHIPPED = Path(__file__).parent.parent / "lite"
 Storage = Literal["float16", "int8"]
 SCALE = ":scale"  # a matrix in int8 has a tensor of this suffix, with a factor for each row
 
 
 class Manifest(BaseModel):
-    format: Literal[1, 2] = 2  # format 1 has no int8 weights, and fewer settings
+    format: Literal[1, 2, 3] = 3  # 2 added int8 weights, and 3 the backbone's revision
     agent: AgentConfig
     recipes: list[dict[str, Any]]  # how it was trained, the first stage first
     lexicon: Lexicon
     token_norm: float | None = None  # what scenes are scaled to; without it, the mean of the backbone's embeddings
 
 
-def read_manifest(folder: Path) -> Manifest:
-    return read_json(folder / "agent.json", Manifest)
+def read_manifest(name: CheckpointName = None) -> Manifest:
+    return read_json(checkpoint_folder(name, [MANIFEST]) / MANIFEST, Manifest)
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
@@ -49,7 +50,7 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
 
 
 def own_weights(agent: Navigator) -> dict[str, Tensor]:
-    """Everything but frozen embeddings, which come with the backbone."""
+    """The parameters that a checkpoint stores: all but frozen embeddings, which are loaded from the backbone."""
     frozen = {layer.weight for layer in agent.embedding_layers if agent.config.frozen_embeddings}
     return {name: weight for name, weight in agent.named_parameters() if weight not in frozen}
 
@@ -69,20 +70,21 @@ def save_checkpoint(
     storage: Storage,
     weights: Iterable[tuple[str, Tensor]],
 ) -> None:
-    """`config` and `weights` are the agent's as they are to be stored, which may differ from those in training."""
+    """Stores `config` and `weights` in place of the agent's own, so that a caller can merge LoRA or set a bias."""
     tensors = {} if agent.vocabulary is None else {"vocabulary": agent.vocabulary}
     for name, weight in weights:
         tensors |= _stored(name, weight, storage)
-    write_tensors(folder / "weights.safetensors", tensors)
+    write_tensors(folder / WEIGHTS, tensors)
     token_norm = float(agent.scene.token_norm)
     manifest = Manifest(agent=config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm)
-    write_text(folder / "agent.json", manifest.model_dump_json(indent=1) + "\n")
+    write_text(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+    write_text(folder / CARD, model_card(config, recipes))
 
 
-def load_checkpoint(folder: Path | None = None) -> Navigator:
-    """By default, the shipped agent."""
-    folder = folder or SHIPPED
-    manifest, path = read_manifest(folder), folder / "weights.safetensors"
+def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:
+    """Loads a shipped name (by default `lite`), a folder, or a Hugging Face repository as `owner/name[@revision]`."""
+    folder = checkpoint_folder(name_or_path)
+    manifest, path = read_manifest(folder), folder / WEIGHTS
     tensors = read_tensors(path)
     agent = new_agent(manifest.agent, manifest.lexicon)
     vocabulary = tensors.pop("vocabulary", None)
@@ -101,7 +103,7 @@ def load_checkpoint(folder: Path | None = None) -> Navigator:
 
 
 def new_agent(config: AgentConfig, lexicon: Lexicon, device: torch.device | None = None) -> Navigator:
-    """Built straight on its device, and ready to run."""
-    device = device or best_device()
+    """Builds an agent on `device`, in eval mode, with its backbone's revision pinned."""
+    config, device = pin_revision(config), device or best_device()
     with device:
         return Navigator(config, lexicon, config.pretrained and device.type != "meta").eval()

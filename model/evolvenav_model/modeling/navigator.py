@@ -46,7 +46,8 @@ class Navigator(nn.Module):
         super().__init__()
         self.config, self.lexicon = config, lexicon
         with loading(config.backbone):
-            self.tokenizer = Tokenizer(AutoTokenizer.from_pretrained(config.backbone))
+            tokenizer = AutoTokenizer.from_pretrained(config.backbone, revision=config.backbone_revision)
+        self.tokenizer = Tokenizer(tokenizer)
         self.llm = quicken(load_backbone(config, pretrained))
         for layer in self.embedding_layers:
             layer.requires_grad_(not config.frozen_embeddings)
