@@ -64,9 +64,7 @@ def _sources(recipe: Mapping[str, Any]) -> list[str]:
 def _stage(number: int, recipe: Mapping[str, Any]) -> str:
     data = "; ".join(SOURCES.get(source, source) for source in _sources(recipe)) or "data that is not recorded"
     method = " of LoRA" if recipe.get("lora") else ""
-    return (
-        f"{number}. {recipe.get('iterations', 'Some')} iterations{method}, on: {data}."
-    )
+    return f"{number}. {recipe.get('iterations', 'Some')} iterations{method}, on: {data}."
 
 
 def model_card(config: AgentConfig, recipes: Sequence[Mapping[str, Any]]) -> str:
