@@ -7,7 +7,7 @@ from evolvenav_model.checkpoints.checkpoint import load_checkpoint
 from evolvenav_model.engine.session import Session
 from evolvenav_model.prompting.template import STOP_SENTENCE
 from evolvenav_training.evaluation.runner import Task, begin
-from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.datasets.synthetic import DEMO_HOUSES, house_writer
 from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.houses import generate_house
@@ -17,7 +17,7 @@ ENDINGS = ("claims arrival", "gives up", "out of steps")
 
 
 def ending(task: Task) -> tuple[bool, str]:
-    (building, episode), walk = task, begin(agent, task, MAX_STEPS[None])
+    (building, episode), walk = task, begin(agent, task, DEFAULT_MAX_STEPS)
     session = Session(agent, [walk])
     while not session.done:
         session.step()

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx2
 
-from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.evaluation.leaderboard import format_results
 from evolvenav_world.files import write_text
 from evolvenav_world.world import World
@@ -47,7 +47,7 @@ def time_steps(client: httpx2.Client, world: World, factor: int) -> None:
     report(f"POST /step, first, {400 * factor:,} characters", lambda: runs.append(step(**first)["run_id"]), 10)
     report("POST /step, second", lambda: step(run_id=runs.pop(), choose="p0-2"), 10)
     dialogs = sorted(world.episodes("cvdn", "val_unseen").values(), key=lambda each: len(each.instruction))
-    episode, steps = dialogs[len(dialogs) // 2], min(3 * factor, MAX_STEPS["cvdn"])
+    episode, steps = dialogs[len(dialogs) // 2], min(3 * factor, get_dataset("cvdn").max_steps)
     report(f"A CVDN run of {steps} steps, {len(episode.instruction)} characters", partial(dialog, steps), 5)
 
 

@@ -21,7 +21,8 @@ from evolvenav_model.checkpoints.checkpoint import load_checkpoint
 from evolvenav_model.engine.session import Session
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.evaluation.runner import begin
-from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.registry import DatasetName, get_dataset
 from evolvenav_world.world import World
 from harness import resident_mib, serving
 
@@ -64,7 +65,7 @@ class Load:
 
     def in_process(self, agent: Navigator, episode: Episode) -> Iterator[float]:
         began, task = time.perf_counter(), (self.world.building(episode.building), episode)
-        session = Session(agent, [begin(agent, task, MAX_STEPS[self.dataset])])
+        session = Session(agent, [begin(agent, task, get_dataset(self.dataset).max_steps)])
         while not session.done:
             session.step()
             session.explain()

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
+from evolvenav_world.datasets.cvdn import CVDN
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.layout import Layout, Viewpoint
-from evolvenav_world.evaluation.metrics import score_path
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def corridor():
     ],
 )
 def test_scores_worked_by_hand(corridor, path, expected):
-    scores = score_path(corridor, Episode("1", "corridor", "Go.", 0, tuple("abcd"), ("d",)), path, "cvdn")
+    scores = CVDN().score(corridor, Episode("1", "corridor", "Go.", 0, tuple("abcd"), ("d",)), path)
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
 
 

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.datasets.synthetic import DEMO_HOUSES
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.geometry import VIEW_ANGLES_RAD, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.env.walk import Walk
 from evolvenav_world.errors import UserError
 from evolvenav_world.views.landmarks import landmarks_in
-from evolvenav_world.world import DEMO_ROOT, World
+from evolvenav_world.world import World
 from servers import CHECKOUT
 
 

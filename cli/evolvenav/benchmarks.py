@@ -9,24 +9,28 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data, Json
-from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.leaderboard import format_results, read_results, score_results
-from evolvenav_world.evaluation.metrics import Scores, require_goals
+from evolvenav_world.evaluation.leaderboard import format_results, read_results, require_goals, score_results
+from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.files import replacing
 from evolvenav_world.progress import progress_bar
-from evolvenav_world.world import World
+from evolvenav_world.world import World, check_episode
 
 log = logging.getLogger(__name__)
-DatasetOption = Annotated[DatasetName, Option(case_sensitive=False)]
+DatasetOption = Annotated[str | None, Option(metavar="|".join(DATASETS), help="With --episodes, that file's format.")]
+SplitOption = Annotated[str | None, Option(help="By default val_unseen, or the name of the --episodes file.")]
+EpisodesOption = Annotated[Path | None, Option("--episodes", metavar="FILE", help="Episodes of your own.")]
 Floor = Literal["random", "shuffled-views", "shuffled-instructions"]
 
 
 def evaluate(
-    dataset: DatasetOption,
-    split: str = "val_unseen",
+    dataset: DatasetOption = None,
+    split: SplitOption = None,
     data: Data = None,
+    episode_file: EpisodesOption = None,
     checkpoint: Checkpoint = None,
     limit: Annotated[int | None, Option(min=1, help="Run only the split's first episodes.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the paths, as the leaderboards take them.")] = None,
@@ -35,19 +39,21 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Run the agent on a split, and score it."""
-    world = World(data)
+    world, dataset, split = _open_split(dataset, split, data, episode_file)
     episodes = [episode for episode in world.episodes(dataset, split).values() if episode.scored][:limit]
     if not episodes:
         raise UserError(f"{dataset} {split} holds no episodes")
     if not out:
         require_goals(episodes, dataset, split)
     tasks = [(world.building(episode.building), episode) for episode in episodes]
+    for task in tasks:
+        check_episode(*task)
     with replacing(out) if out else nullcontext() as scratch:
         walked, reasoning = _run(tasks, dataset, checkpoint, floor, 0 if floor else explain)
         paths = {episode.id: path for episode, path in zip(episodes, walked, strict=True)}
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
-    if all(episode.goals for episode in episodes):
+    if any(episode.goals for episode in episodes):
         _report(score_results(world, dataset, split, paths, partial=True) | reasoning, as_json)
     else:
         log.warning("%s %s has no goals, so it is not scored here: submit %s to its leaderboard", dataset, split, out)
@@ -72,27 +78,38 @@ def _run(
     agent, explain = load_checkpoint(checkpoint).frozen(), min(explain, len(tasks))
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
-        walked = run_episodes(agent, tasks, MAX_STEPS[dataset], lambda count: progress.advance(bar, count))
+        walked = run_episodes(agent, tasks, get_dataset(dataset).max_steps, lambda count: progress.advance(bar, count))
         sample = [tasks[number * len(tasks) // explain] for number in range(explain)]
-        reasoning = reasoning_scores(agent, sample, MAX_STEPS[dataset]) if sample else {}
+        reasoning = reasoning_scores(agent, sample, get_dataset(dataset).max_steps) if sample else {}
         progress.advance(bar, explain)
     return walked, reasoning
 
 
 def score(
     file: Annotated[Path, Argument(help="A result file, from this agent or any other.")],
-    dataset: DatasetOption,
-    split: str = "val_unseen",
+    dataset: DatasetOption = None,
+    split: SplitOption = None,
     data: Data = None,
+    episode_file: EpisodesOption = None,
     partial: Annotated[
         bool, Option("--partial", help="Score the episodes in the file, though some are missing.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Score a leaderboard file."""
-    world = World(data)
+    world, dataset, split = _open_split(dataset, split, data, episode_file)
     require_goals(list(world.episodes(dataset, split).values()), dataset, split)
     _report(score_results(world, dataset, split, read_results(file), partial), as_json)
+
+
+def _open_split(dataset: str | None, split: str | None, data: Path | None, file: Path | None) -> tuple[World, str, str]:
+    if dataset is None and file is None:
+        raise UserError(f"give a --dataset ({', '.join(DATASETS)}), or --episodes FILE")
+    dataset, world = get_dataset((dataset or "demo").lower()).name, World(data)
+    split = split or (file.stem if file else "val_unseen")
+    if file:
+        world.add_split(dataset, split, file)
+    return world, dataset, split
 
 
 def _report(scores: Scores, as_json: bool) -> None:

@@ -10,13 +10,14 @@ from rich.progress import Progress
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
+from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import user_root
 from evolvenav_world.progress import console, progress_bar
 from evolvenav_world.views.features import ENCODER_WIDTHS, write_features
 from evolvenav_world.views.store import WORDS
-from evolvenav_world.world import DEMO_ROOT, World, building_sources
+from evolvenav_world.world import World, building_sources
 
 Buildings = Annotated[
     list[str] | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
-from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.env.walk import check_instruction
 from evolvenav_world.world import World
 
@@ -27,7 +27,7 @@ def navigate(
     from evolvenav_model.engine.session import Session
 
     agent = load_checkpoint(checkpoint).frozen()
-    walk = agent.walk(place, instruction, start, heading, MAX_STEPS[None])
+    walk = agent.walk(place, instruction, start, heading, DEFAULT_MAX_STEPS)
     session = Session(agent, [walk])
     while not session.done:
         [decision] = session.step()

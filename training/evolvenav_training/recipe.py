@@ -33,6 +33,8 @@ class Mix(Settings):
 
     r2r: NonNegativeFloat = 1.0
     cvdn: NonNegativeFloat = 0.0
+    reverie: NonNegativeFloat = 0.0
+    own: NonNegativeFloat = 0.0  # the file `episodes`, or else the buildings' split `own_split`
     written: NonNegativeFloat = 0.0  # template instructions, in R2R's training buildings
     spoken: NonNegativeFloat = 0.0  # the agent's own instructions, in those buildings
     dialogs: NonNegativeFloat = 0.0  # made up, in those buildings, around R2R's instructions or the templates
@@ -107,6 +109,8 @@ class Recipe(Settings):
     agent: AgentConfig | None = None  # the settings of a new agent
     init: NameOrPath | None = None  # or a checkpoint to start from: a shipped name, a folder or a repository
     data: Path | None = None
+    episodes: Path | None = None  # a file of your own episodes, for mix.own
+    own_split: str = "own"
     mix: Mix = Mix()
     late_mix: LateMix | None = None
     cvdn_split: Literal["train", "val_seen"] = "train"
@@ -115,7 +119,7 @@ class Recipe(Settings):
     mirror: bool = False
     typo_share: Share = 0.0  # of template instructions
     held_out_buildings: NonNegativeInt = 0
-    validation_split: Literal["val_seen", "val_unseen"] | None = None  # in place of held-out buildings
+    validation_split: str | None = None  # in place of held-out buildings
     seed: int = Field(0, ge=0, lt=2**31)
     iterations: PositiveInt = 60_000
     batch_episodes: PositiveInt = 1
@@ -144,8 +148,10 @@ class Recipe(Settings):
     def has_what_it_needs(self) -> Self:
         if (self.agent is None) == (self.init is None):
             raise ValueError("give either agent, for a new one, or init, a checkpoint to go on from")
-        if self.data is None and self.uses("r2r", "cvdn", "written", "spoken", "dialogs"):
-            raise ValueError("it trains on R2R or CVDN, so it needs data=DIR")
+        if self.data is None and self.uses("r2r", "cvdn", "reverie", "written", "spoken", "dialogs"):
+            raise ValueError("it trains on a benchmark, so it needs data=DIR")
+        if self.episodes and not self.uses("own"):
+            raise ValueError("episodes=FILE is drawn from as mix.own, which is 0")
         if self.uses("spoken") and not self.auxiliary.summary:
             raise ValueError("spoken episodes need auxiliary.summary, which teaches the agent to speak")
         if self.shard and (self.lora or self.workers):

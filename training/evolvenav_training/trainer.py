@@ -23,9 +23,8 @@ from evolvenav_training.evaluation.runner import run_episodes
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import Metrics, RunFolder
 from evolvenav_training.weights import autocast, first_agent, merged, trained
-from evolvenav_world.datasets.episodes import MAX_STEPS
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.metrics import mean_scores, score_path
+from evolvenav_world.evaluation.metrics import mean_scores
 from evolvenav_world.progress import progress_bar
 
 
@@ -131,10 +130,10 @@ class Trainer:
     def _validate(self) -> Metrics:
         tasks, dataset = self.mixture.held_out[rank() :: rank_count()], self.mixture.dataset
         with autocast(self.recipe, self.agent):
-            paths = run_episodes(self.agent.eval(), tasks, MAX_STEPS[dataset])
-        own = [score_path(*task, path, dataset) for task, path in zip(tasks, paths, strict=True)]
+            paths = run_episodes(self.agent.eval(), tasks, dataset.max_steps)
+        own = [dataset.score(*task, path) for task, path in zip(tasks, paths, strict=True)]
         scores = {f"held_out_{name}": value for name, value in mean_scores([*chain(*from_all(own))]).items()}
-        merit = "held_out_gp" if dataset == "cvdn" else "held_out_spl"
+        merit = f"held_out_{dataset.main_metric}"
         if all(scores[merit] > row.get(merit, -math.inf) for row in self.folder.history):
             self._export(self.folder.best)
         return scores

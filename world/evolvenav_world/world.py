@@ -1,19 +1,18 @@
 """Every building and episode at hand: the demo's, the user's imports, and those under a data root."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from evolvenav_world.datasets.episodes import READERS, DatasetName, Episode
+from evolvenav_world.datasets.demo import DEMO_ROOT
+from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.fgr2r import read_sub_instructions
 from evolvenav_world.datasets.matterport import SUFFIX, load_scan
+from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
+from evolvenav_world.env.walk import check_instruction
 from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.evaluation.metrics import require_reachable
 from evolvenav_world.files import user_root
-
-DEMO_ROOT = Path(__file__).parent / "demo"
-DEMO_SPLITS = {"val_unseen": "episodes.json", "free": "free.json"}
-SPLITS = ("val_unseen", "val_seen", "train", "test")
 
 
 class BuildingSource(NamedTuple):
@@ -39,13 +38,14 @@ class World:
         self.root = root
         self._buildings: dict[BuildingSource, Building] = {}
         self._episodes: dict[tuple[DatasetName, str], dict[str, Episode]] = {}
+        self._added: dict[tuple[DatasetName, str], list[Path]] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Looks again for buildings. Of those with one id, the data root's counts, then the user's own."""
         own = building_sources(user_root()) | (building_sources(self.root) if self.root else {})
         self._sources = building_sources(DEMO_ROOT) | own
-        self._files = split_files(self.root, hidden=own)
+        self._files = split_files(self.root) | self._added
 
     @property
     def building_ids(self) -> list[str]:
@@ -64,16 +64,21 @@ class World:
     def splits(self) -> list[tuple[DatasetName, str]]:
         return [key for key, files in self._files.items() if all(file.is_file() for file in files)]
 
+    def add_split(self, dataset: DatasetName, split: str, file: Path) -> None:
+        """Makes a file in the dataset's format a split, in place of any with that name."""
+        self._files[dataset, split] = self._added[dataset, split] = [file]
+        self._episodes.pop((dataset, split), None)
+
     def episodes(self, dataset: DatasetName, split: str) -> dict[str, Episode]:
         """A split's episodes by id, in the file's order."""
-        key = (dataset, split)
+        key = (get_dataset(dataset).name, split)
         if key not in self._files:
             known = ", ".join(name for of, name in self._files if of == dataset)
             raise NotFoundError(
                 f"{dataset} has no split {split!r}: choose from {known}" if known else f"{dataset} needs a --data root"
             )
         if key not in self._episodes:
-            self._episodes[key] = read_split(dataset, self._files[key])
+            self._episodes[key] = read_split(dataset, self._files[key], self.root)
         return self._episodes[key]
 
     def episode(self, dataset: DatasetName, split: str, id: str) -> Episode:
@@ -85,6 +90,13 @@ class World:
             self.building(episode.building).require(viewpoint)
         return episode
 
+    def tasks(self, dataset: DatasetName, split: str) -> list[tuple[Building, Episode]]:
+        """Each episode of a split with its building, checked against that building's graph."""
+        tasks = [(self.building(episode.building), episode) for episode in self.episodes(dataset, split).values()]
+        for building, episode in tasks:
+            check_episode(building, episode)
+        return tasks
+
     def sub_instructions(self, split: str) -> dict[str, list[str]]:
         """By R2R episode id, the part of the instruction that FGR2R aligns with each move of the reference path."""
         if self.root is None:
@@ -92,10 +104,23 @@ class World:
         return read_sub_instructions(self.root / "R2R" / f"FGR2R_{split}.json")
 
 
-def read_split(dataset: DatasetName, files: list[Path]) -> dict[str, Episode]:
+def check_episode(building: Building, episode: Episode) -> None:
+    try:
+        check_instruction(episode.instruction)
+        building.edges_of(episode.path)
+        building.edges_of(episode.earlier.path if episode.earlier else ())
+        for goal in episode.goals:
+            building.require(goal)
+    except UserError as error:
+        raise UserError(f"episode {episode.id}: {error}") from None
+    if episode.goals and episode.path[-1] not in episode.goals:
+        require_reachable(building, episode)
+
+
+def read_split(dataset: DatasetName, files: list[Path], root: Path | None) -> dict[str, Episode]:
     episodes: dict[str, Episode] = {}
     for file in files:
-        for episode in READERS[dataset](file):
+        for episode in get_dataset(dataset).read(file, root):
             if episodes.setdefault(episode.id, episode) is not episode:
                 raise UserError(f"{file} is malformed: a second episode has the id {episode.id!r}")
     return episodes
@@ -109,26 +134,8 @@ def building_sources(root: Path) -> dict[str, BuildingSource]:
     }
 
 
-def split_files(root: Path | None, hidden: Collection[str] = ()) -> dict[tuple[DatasetName, str], list[Path]]:
-    """The files that each split is read from, whether or not they are there. `hidden` demo houses have none."""
-    houses = [file.parent for file in _episode_files(DEMO_ROOT) if file.parent.name not in hidden]
-    files: dict[tuple[DatasetName, str], list[Path]] = {
-        ("demo", split): [house / name for house in houses] for split, name in DEMO_SPLITS.items()
+def split_files(root: Path | None) -> dict[tuple[DatasetName, str], list[Path]]:
+    """The files that each split is read from, whether or not they are there."""
+    return {
+        (name, split): files for name, dataset in DATASETS.items() for split, files in dataset.split_files(root).items()
     }
-    if root is not None:
-        files |= {("r2r", split): [_r2r_file(root, split)] for split in SPLITS}
-        files |= {("cvdn", split): [root / "CVDN" / f"{split}.json"] for split in SPLITS}
-        files["cvdn", "test"] = [root / "CVDN" / "test_cleaned.json"]
-    if own := _episode_files(root or user_root()):
-        files["demo", "own"] = own
-    return files
-
-
-def _r2r_file(root: Path, split: str) -> Path:
-    """R2R's own file or, as in NaviLLM's folder, one that holds the same rows and more."""
-    files = [root / "R2R" / name for name in (f"R2R_{split}.json", f"R2R_{split}_enc.json", f"FGR2R_{split}.json")]
-    return next(filter(Path.is_file, files), files[0])
-
-
-def _episode_files(root: Path) -> list[Path]:
-    return sorted(root.glob("buildings/*/episodes.json"))

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from evolvenav_backend.db.tables import Results, Trajectory
 from evolvenav_backend.schemas.episodes import Attempt, Verdict
-from evolvenav_world.datasets.episodes import DatasetName
+from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.leaderboard import Paths, require_known, score_trajectory
 from evolvenav_world.evaluation.metrics import Scores, mean_scores

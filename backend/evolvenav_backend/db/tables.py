@@ -8,7 +8,6 @@ from sqlalchemy import JSON, Column, DateTime, Index, String, TypeDecorator
 from sqlmodel import Field, SQLModel
 
 from evolvenav_backend.schemas.steps import Ending
-from evolvenav_world.datasets.episodes import DatasetName
 
 
 class Moment(TypeDecorator[datetime]):
@@ -34,7 +33,7 @@ class Run(Record, table=True):
     start: str
     heading_rad: float
     max_steps: int
-    dataset: DatasetName | None = Field(None, sa_column=Column(String))
+    dataset: str | None = Field(None, sa_column=Column(String))
     split: str | None = None
     episode: str | None = None
     checkpoint: str | None = None
@@ -58,7 +57,7 @@ class Results(Record, table=True):
     """A leaderboard file."""
 
     name: str
-    dataset: DatasetName = Field(sa_column=Column(String, nullable=False))
+    dataset: str = Field(sa_column=Column(String, nullable=False))
     split: str
     episodes: int
     missing: int

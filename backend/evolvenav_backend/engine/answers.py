@@ -4,7 +4,8 @@ from evolvenav_backend.engine.run_cache import Turn
 from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
 from evolvenav_model.engine.session import Decision
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
-from evolvenav_world.evaluation.metrics import Scores, score_path
+from evolvenav_world.datasets.registry import get_dataset
+from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.world import World
 
 
@@ -46,4 +47,4 @@ def _metrics(world: World, turn: Turn) -> Scores | None:
     if not (walk.outcome and run.dataset and run.split and run.episode):
         return None
     episode = world.episode(run.dataset, run.split, run.episode)
-    return score_path(world.building(run.building), episode, walk.path, run.dataset) if episode.goals else None
+    return get_dataset(run.dataset).score(world.building(run.building), episode, walk.path) if episode.goals else None

@@ -11,7 +11,8 @@ from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
 from evolvenav_model.engine.session import Session
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
+from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.walk import Candidate, Walk
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.world import World
@@ -95,4 +96,5 @@ def _origin(world: World, wish: StepRequest) -> dict[str, Any]:
         building, text = wish.building, wish.instruction
         start, heading_rad = world.building(building).start(wish.start, wish.heading)
     place = {"building": building, "instruction": text, "start": start, "heading_rad": heading_rad}
-    return place | {"max_steps": MAX_STEPS[wish.dataset]} | wish.model_dump(include={"dataset", "split", "episode"})
+    max_steps = get_dataset(wish.dataset).max_steps if wish.dataset else DEFAULT_MAX_STEPS
+    return place | {"max_steps": max_steps} | wish.model_dump(include={"dataset", "split", "episode"})

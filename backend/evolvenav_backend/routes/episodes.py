@@ -1,7 +1,7 @@
 """The episodes of the demo and of the benchmarks, and how agents fared in them."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query
@@ -9,7 +9,8 @@ from fastapi import APIRouter, Path, Query
 from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import Attempt, EpisodeAnswer, EpisodeEntry, EpisodePage, SplitEntry, Verdict
-from evolvenav_world.datasets.episodes import DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
@@ -102,11 +103,4 @@ def _outcome(verdict: Verdict | None) -> str:
 
 def _fields(key: Key, episode: Episode) -> dict[str, Any]:
     pose = {"start": episode.start, "heading": episode.heading_rad}
-    dialog = _dialog(episode.instruction) if key[0] == "cvdn" else []
-    return vars(episode) | pose | {"dataset": key[0], "split": key[1], "dialog": dialog}
-
-
-def _dialog(instruction: str) -> list[dict[str, str]]:
-    target, *parts = re.split(r"\n([QA]): ", instruction)
-    roles = ["target", *("navigator" if mark == "Q" else "oracle" for mark in parts[::2])]
-    return [{"role": role, "text": text} for role, text in zip(roles, [target, *parts[1::2]], strict=True)]
+    return asdict(episode) | pose | {"dataset": key[0], "split": key[1]}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from evolvenav_world.datasets.episodes import MAX_STEPS
+from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.env.walk import MAX_INSTRUCTION_CHARS
 
 
@@ -29,7 +29,7 @@ class Health(BaseModel):
 
 class Limits(BaseModel):
     instruction_chars: int = MAX_INSTRUCTION_CHARS
-    steps: int = Field(default=MAX_STEPS[None], description="Of a run. R2R's episodes have their benchmark's 15.")
+    steps: int = Field(default=DEFAULT_MAX_STEPS, description="Of a run. R2R's episodes have their benchmark's 15.")
     body_bytes: int = 1 << 20
     results_bytes: int = 64 << 20
     tour_bytes: int = 2 << 30

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from evolvenav_world.datasets.episodes import DatasetName
+from evolvenav_world.datasets.registry import DatasetName
 
 
 class SplitEntry(BaseModel):

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from evolvenav_backend.schemas.steps import Ending, StepAnswer
-from evolvenav_world.datasets.episodes import DatasetName
+from evolvenav_world.datasets.registry import DatasetName
 
 
 class RunEntry(BaseModel):

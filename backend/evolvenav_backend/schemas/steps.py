@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from evolvenav_backend.schemas.common import Text
-from evolvenav_world.datasets.episodes import DatasetName
+from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.env.geometry import Direction
 from evolvenav_world.env.walk import Outcome
 

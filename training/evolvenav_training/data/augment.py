@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from random import Random
 
-from evolvenav_world.datasets.episodes import Episode, dialog_instruction
+from evolvenav_world.datasets.episodes import Episode, Turn, dialog_instruction, dialog_turns
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.layout import Layout
 from evolvenav_world.instructions import Writer
@@ -72,7 +72,12 @@ def as_dialog(writer: Writer, route: Episode, rng: Random, moves: int) -> Episod
     path = [*route.path[:-1], *building.shortest_path(end, [goal])][: moves + 1]
     earlier = (writer.route(rng, rng.randint(2, 4), detail=0.2) for _ in range(rng.choice((0, 0, 1, 1, 2, 3))))
     answers = [*(each.instruction for each in earlier if each), route.instruction] if rng.random() < 0.85 else []
-    turns = [turn for answer in answers for turn in (("navigator", say(rng, QUESTIONS)), ("oracle", answer))]
+    turns = [
+        turn
+        for answer in answers
+        for turn in (Turn("navigator", say(rng, QUESTIONS).strip()), Turn("oracle", answer.strip()))
+    ]
     target = writer.thing_towards(rng, goal, rng.uniform(0, 6.28)) or "picture"
     goals = tuple(writer.areas.get(goal, [goal]))
-    return replace(route, instruction=dialog_instruction(target, turns), path=tuple(path), goals=goals)
+    dialog = dialog_turns(target, turns)
+    return replace(route, instruction=dialog_instruction(dialog), path=tuple(path), goals=goals, dialog=dialog)

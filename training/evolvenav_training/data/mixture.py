@@ -6,14 +6,16 @@ from functools import cache, cached_property
 from random import Random
 
 from evolvenav_training.data.augment import as_dialog, mirrored_building, mirrored_episode, mistyped
-from evolvenav_training.data.examples import Example, SourceName
+from evolvenav_training.data.examples import Example, SourceName, without_loops
 from evolvenav_training.data.tag_noise import as_tagged
 from evolvenav_training.evaluation.runner import Task
 from evolvenav_training.recipe import Mix, Recipe
-from evolvenav_world.datasets.episodes import DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.registry import DatasetName, get_dataset
 from evolvenav_world.datasets.synthetic import house_writer
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
+from evolvenav_world.evaluation.leaderboard import require_goals
 from evolvenav_world.files import read_json
 from evolvenav_world.houses import generate_house
 from evolvenav_world.instructions import Writer
@@ -36,25 +38,25 @@ class DatasetMixture:
         self.world = World(recipe.data)
         self._house, self._epoch, self._writer = cache(self._generate), cache(self._shuffle), cache(self._survey)
         self._mirrored = cache(mirrored_building)
-        self.splits: dict[DatasetName, str] = (
-            {"r2r": "train"} if recipe.uses("r2r", "written", "spoken", "dialogs") else {}
-        )
-        self.splits |= {"cvdn": recipe.cvdn_split} if recipe.uses("cvdn") else {}
-        tasks = {dataset: self._tasks(dataset, split) for dataset, split in self.splits.items()}
-        self.dataset: DatasetName = next(iter(tasks), "r2r")  # the one that it is validated on
-        scans = sorted({building.id for building, _ in tasks.get(self.dataset, [])})
+        self.splits = _splits(recipe)
+        if recipe.episodes:
+            self.world.add_split(*self.splits["own"], recipe.episodes)
+        tasks = {source: self.world.tasks(*key) for source, key in self.splits.items()}
+        first = next(iter(tasks), "r2r")
+        self.dataset = get_dataset(self.splits[first][0] if tasks else first)  # the one that it is validated on
+        scans = sorted({building.id for building, _ in tasks.get(first, [])})
         if scans and recipe.held_out_buildings >= len(scans):
             raise UserError(f"held_out_buildings leaves none of the {len(scans)} training buildings to train on")
         held_out = Random(0).sample(scans, min(recipe.held_out_buildings, len(scans)))
-        self.human = {dataset: [t for t in some if t[0].id not in held_out] for dataset, some in tasks.items()}
-        self.held_out = [task for task in tasks.get(self.dataset, []) if task[0].id in held_out]
+        self.human = {source: [t for t in some if t[0].id not in held_out] for source, some in tasks.items()}
+        if empty := [source for source, some in self.human.items() if not some]:
+            raise UserError(f"mix.{empty[0]} has no episodes to train on")
+        self.held_out = [task for task in tasks.get(first, []) if task[0].id in held_out and task[1].goals]
         if recipe.validation_split:
-            self.held_out = self._tasks(self.dataset, recipe.validation_split)
+            validation = self.world.tasks(self.dataset.name, recipe.validation_split)
+            require_goals([episode for _, episode in validation], self.dataset.name, recipe.validation_split)
+            self.held_out = [task for task in validation if task[1].scored and task[1].goals]
         self.buildings = list(dict.fromkeys(building for some in self.human.values() for building, _ in some))
-
-    def _tasks(self, dataset: DatasetName, split: str) -> list[Task]:
-        episodes = self.world.episodes(dataset, split).values()
-        return [(self.world.building(e.building), e) for e in episodes if e.scored or split == "train"]
 
     def captions(self) -> Iterator[str]:
         count = min(10, self._recipe.houses) if self._recipe.uses("houses") else 0
@@ -79,9 +81,13 @@ class DatasetMixture:
         recipe = self._recipe
         if source == "houses":
             return self._in_house(iteration, mix, rng)
-        if source in ("r2r", "cvdn"):
+        if source in self.human:
             epoch, index = divmod(place, len(self.human[source]))
             building, episode = self._epoch(source, epoch)[index]
+            if not episode.goals:  # the building lacks what is asked for
+                return Example(
+                    building, replace(episode, path=without_loops(episode.path)), recipe.max_steps, (), source
+                )
             return Example.of(building, _to_goal(building, episode, recipe.dialog_moves), recipe.max_steps, source)
         building, human = rng.choice(self.human["r2r"])
         writer = self._writer(building)
@@ -94,8 +100,8 @@ class DatasetMixture:
             drawn = route and as_dialog(writer, route, rng, recipe.dialog_moves or recipe.max_steps)
         return Example.of(building, drawn, recipe.max_steps, source) if drawn else None
 
-    def _shuffle(self, dataset: DatasetName, epoch: int) -> list[Task]:
-        return Random(f"{self._recipe.seed} {epoch}").sample(self.human[dataset], len(self.human[dataset]))
+    def _shuffle(self, source: SourceName, epoch: int) -> list[Task]:
+        return Random(f"{self._recipe.seed} {epoch}").sample(self.human[source], len(self.human[source]))
 
     @cached_property
     def room_labels(self) -> dict[str, dict[str, str]]:
@@ -136,9 +142,21 @@ class DatasetMixture:
         return episode
 
 
-def _to_goal(building: Building, episode: Episode, most_moves: int | None) -> Episode:
-    """A dialog's path may end short of its goals. The shortest path to them then takes its place."""
-    if episode.path[-1] in episode.goals:
-        return episode
-    path = building.shortest_path(episode.start, episode.goals)
-    return replace(episode, path=tuple(path[: most_moves and most_moves + 1]))
+def _splits(recipe: Recipe) -> dict[SourceName, tuple[DatasetName, str]]:
+    """The dataset and split of each source in use that is read from files."""
+    splits: dict[SourceName, tuple[DatasetName, str]] = {
+        "r2r": ("r2r", "train"),
+        "cvdn": ("cvdn", recipe.cvdn_split),
+        "reverie": ("reverie", "train"),
+        "own": ("demo", recipe.own_split),
+    }
+    needs_r2r = recipe.uses("written", "spoken", "dialogs")
+    return {source: key for source, key in splits.items() if recipe.uses(source) or (source == "r2r" and needs_r2r)}
+
+
+def _to_goal(building: Building, episode: Episode, dialog_moves: int | None) -> Episode:
+    """A path that ends short of its goals gives way to the shortest. A dialog's is then cut to `dialog_moves`."""
+    path = episode.path_to_goal(building)
+    if episode.dialog and dialog_moves and path != episode.path:
+        path = path[: dialog_moves + 1]
+    return replace(episode, path=path)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvenav_training.recipe import Recipe
-from evolvenav_world.datasets.episodes import MAX_STEPS, DatasetName
+from evolvenav_world.datasets.registry import DatasetName, get_dataset
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.evaluation.leaderboard import episode_scores, format_results, read_results
 from evolvenav_world.files import read_json, write_text
@@ -60,7 +60,7 @@ def _scores(world: World, run: TableRun) -> np.ndarray:
 
         tasks = [(world.building(e.building), e) for e in world.episodes(run.dataset, SPLIT).values() if e.scored]
         agent = load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint")).frozen()
-        walked = zip(tasks, run_episodes(agent, tasks, MAX_STEPS[run.dataset]), strict=True)
+        walked = zip(tasks, run_episodes(agent, tasks, get_dataset(run.dataset).max_steps), strict=True)
         write_text(results, format_results(world, run.dataset, SPLIT, {e.id: path for (_, e), path in walked}))
     rows = episode_scores(world, run.dataset, SPLIT, read_results(results))
     return np.array([[row[column] for column in COLUMNS[run.dataset]] for row in rows])

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from evolvenav_world.datasets.episodes import DatasetName
 from evolvenav_world.datasets.fgr2r import read_sub_instructions
 from evolvenav_world.datasets.public import public_files
+from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json
@@ -44,7 +44,7 @@ def take_inventory(root: Path) -> Iterator[Finding]:
     yield _finding("buildings", partial(_load_buildings, root, buildings))
     for (dataset, split), files in split_files(root).items():
         if all(file.is_relative_to(root) for file in files):
-            yield _finding(f"{dataset} {split}", partial(_episodes, dataset, files, buildings))
+            yield _finding(f"{dataset} {split}", partial(_episodes, root, dataset, files, buildings))
     yield _finding("FGR2R train", partial(_sub_instructions, root / "R2R" / "FGR2R_train.json"))
     lacking: dict[str, Callable[[Building], list[str]]] = {
         "panoramas": _without_panoramas,
@@ -80,8 +80,8 @@ def _load_buildings(root: Path, buildings: dict[str, Building]) -> Verdict:
     return ("ok", f"{len(buildings)}, with {viewpoints:,} viewpoints") if buildings else ("missing", "none")
 
 
-def _episodes(dataset: DatasetName, files: list[Path], buildings: dict[str, Building]) -> Verdict:
-    episodes = read_split(dataset, files).values()
+def _episodes(root: Path, dataset: DatasetName, files: list[Path], buildings: dict[str, Building]) -> Verdict:
+    episodes = read_split(dataset, files, root).values()
     for episode in episodes:
         if building := buildings.get(episode.building):
             try:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from evolvenav_world.datasets.episodes import DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.datasets.registry import DatasetName, get_dataset
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.metrics import Scores, mean_scores, require_goals, score_path
+from evolvenav_world.evaluation.metrics import Scores, mean_scores
 from evolvenav_world.files import read_json
 from evolvenav_world.world import World
 
@@ -45,8 +46,8 @@ def format_results(world: World, dataset: DatasetName, split: str, paths: Paths)
     rows = []
     for id, path in paths.items():
         episode = world.episode(dataset, split, id)
-        key: dict[str, str | int] = {"inst_idx": int(id)} if dataset == "cvdn" else {"instr_id": id}
-        rows.append({**key, "trajectory": _trajectory(world.building(episode.building), episode, path)})
+        trajectory = _trajectory(world.building(episode.building), episode, path)
+        rows.append(get_dataset(dataset).submission_row(episode, trajectory))
     return json.dumps(rows)
 
 
@@ -75,6 +76,13 @@ def episode_scores(world: World, dataset: DatasetName, split: str, paths: Paths,
     return [row for e in episodes if e.id in paths and (row := score_trajectory(world, dataset, e, paths[e.id]))]
 
 
+def require_goals(episodes: Sequence[Episode], dataset: DatasetName, split: str) -> None:
+    if not any(episode.goals for episode in episodes):
+        raise UserError(
+            f"{dataset} {split} has no goals, so only its leaderboard can score it: submit a file from `eval --out`"
+        )
+
+
 def require_known(world: World, dataset: DatasetName, split: str, paths: Paths) -> None:
     known = world.episodes(dataset, split)
     if strangers := [id for id in paths if id not in known]:
@@ -88,7 +96,7 @@ def score_trajectory(world: World, dataset: DatasetName, episode: Episode, path:
         if episode.start not in path[:1]:
             raise UserError(f"the trajectory does not begin at the start, {episode.start}")
         if episode.goals:
-            return score_path(building, episode, path, dataset)
+            return get_dataset(dataset).score(building, episode, path)
         building.edges_of(path)
         return None
     except UserError as error:

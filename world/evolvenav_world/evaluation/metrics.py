@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from evolvenav_world.datasets.episodes import DatasetName, Episode
+from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
 
@@ -12,32 +12,46 @@ SUCCESS_RADIUS_M = 3.0
 Scores = dict[str, float]
 
 
-def require_goals(episodes: Sequence[Episode], dataset: DatasetName, split: str) -> None:
-    if not all(episode.goals for episode in episodes):
-        raise UserError(
-            f"{dataset} {split} has no goals, so only its leaderboard can score it: submit a file from `eval --out`"
-        )
+def path_length_m(building: Building, path: Sequence[str]) -> float:
+    return sum(link.distance_m for link in building.edges_of(path))
 
 
-def score_path(building: Building, episode: Episode, path: Sequence[str], dataset: DatasetName) -> Scores:
-    """Lengths in metres, and rates in percent."""
-    length_m = sum(link.distance_m for link in building.edges_of(path))
-    errors_m = [building.distance_m(viewpoint, episode.goals) for viewpoint in path]
-    shortest_m = errors_m[0]
-    if math.isinf(shortest_m):
+def require_reachable(building: Building, episode: Episode) -> float:
+    """The distance from the start to the nearest goal."""
+    distance_m = building.distance_m(episode.start, episode.goals)
+    if math.isinf(distance_m):
         raise UserError(f"the goal of episode {episode.id} cannot be reached from its start")
-    success = 100.0 * (errors_m[-1] < SUCCESS_RADIUS_M)
+    return distance_m
+
+
+def score_path(
+    building: Building,
+    episode: Episode,
+    path: Sequence[str],
+    radius_m: float = SUCCESS_RADIUS_M,
+    optimal_m: float | None = None,
+) -> Scores:
+    """Lengths in metres, and rates in percent.
+
+    Success is to end at a goal, or less than `radius_m` from one. SPL compares the path's length with `optimal_m`,
+    which is by default the shortest distance to a goal.
+    """
+    length_m = path_length_m(building, path)
+    shortest_m = require_reachable(building, episode)
+    optimal_m = shortest_m if optimal_m is None else optimal_m
+    errors_m = [building.distance_m(viewpoint, episode.goals) for viewpoint in path]
+    arrived = [there in episode.goals or error_m < radius_m for there, error_m in zip(path, errors_m, strict=True)]
+    success = 100.0 * arrived[-1]
     ndtw = math.exp(-_warping_cost_m(building, path, episode.path) / (SUCCESS_RADIUS_M * len(episode.path)))
-    scores = {
+    return {
         "tl": length_m,
         "ne": errors_m[-1],
         "sr": success,
-        "osr": 100.0 * (min(errors_m) < SUCCESS_RADIUS_M),
-        "spl": success * (shortest_m / length_m if length_m > shortest_m else 1.0),
+        "osr": 100.0 * any(arrived),
+        "spl": success * (optimal_m / length_m if length_m > optimal_m else 1.0),
         "ndtw": 100.0 * ndtw,
         "sdtw": success * ndtw,
     }
-    return scores | {"gp": shortest_m - errors_m[-1]} if dataset == "cvdn" else scores
 
 
 def _warping_cost_m(building: Building, path: Sequence[str], reference: Sequence[str]) -> float:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.files import user_root, write_text
@@ -15,7 +16,7 @@ from evolvenav_world.importers.formats import read_source
 from evolvenav_world.importers.tour import Draft
 from evolvenav_world.views.captions import write_captions
 from evolvenav_world.views.images import write_jpeg
-from evolvenav_world.world import DEMO_ROOT, building_sources
+from evolvenav_world.world import building_sources
 
 WORKERS = 4  # each may hold an 8K photo
 
