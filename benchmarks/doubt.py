@@ -4,7 +4,9 @@ from collections import Counter
 from random import Random
 
 from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+from evolvenav_model.engine.cpu_tuning import for_inference
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.prompting.template import STOP_SENTENCE
 from evolvenav_training.evaluation.runner import Task, begin
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
@@ -18,14 +20,13 @@ ENDINGS = ("claims arrival", "gives up", "out of steps")
 
 def ending(task: Task) -> tuple[bool, str]:
     (building, episode), walk = task, begin(agent, task, DEFAULT_MAX_STEPS)
-    session = Session(agent, [walk])
-    while not session.done:
-        session.step()
-    arrived = bool(episode.goals) and building.distance_m(walk.viewpoint, episode.goals) < SUCCESS_RADIUS_M
-    return arrived, ENDINGS[2 if walk.outcome != "stopped" else session.explain() != [STOP_SENTENCE]]
+    session = Session(agent, [walk.map])
+    list(run_steps(session, [walk]))
+    arrived = bool(episode.goals) and building.distance_m(walk.map.viewpoint, episode.goals) < SUCCESS_RADIUS_M
+    return arrived, ENDINGS[2 if walk.map.outcome != "stopped" else session.explain() != [STOP_SENTENCE]]
 
 
-agent, world, rng = load_checkpoint().frozen(), World(), Random(0)
+agent, world, rng = for_inference(load_checkpoint()), World(), Random(0)
 writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
 groups = {
     "Free instructions": list(world.episodes("demo", "free").values()),

@@ -21,6 +21,7 @@ from torch.testing._internal.distributed.fake_pg import FakeStore
 from evolvenav_benchmarks.subjects import write_shape
 from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_training.data.batch_builder import BatchIndex
 from evolvenav_training.data.collate import TrainingBatch
 from evolvenav_training.distributed.ranks import local
@@ -74,9 +75,9 @@ def serve(recipe: Recipe) -> dict[str, float]:
     assert recipe.agent
     agent, world = new_agent(recipe.agent, {}), World(recipe.data)
     episode = max(world.episodes("cvdn", "val_unseen").values(), key=lambda episode: len(episode.instruction))
-    session = Session(agent, [begin(agent, (world.building(episode.building), episode), 30)])
-    while not session.done:
-        session.step(lambda walk, step, probabilities: walk.candidates[min(1, len(walk.candidates) - 1)])
+    walk = begin(agent, (world.building(episode.building), episode), 30)
+    session = Session(agent, [walk.map])
+    list(run_steps(session, [walk], lambda run_map, *_: run_map.candidates[:2][-1]))
     session.explain()
     return {"cached_gib": session.cached_bytes / GIB}
 

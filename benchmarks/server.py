@@ -18,7 +18,9 @@ import httpx2
 
 from evolvenav.tuning import reuse_freed_memory
 from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+from evolvenav_model.engine.cpu_tuning import for_inference
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.evaluation.runner import begin
 from evolvenav_world.datasets.episodes import Episode
@@ -65,9 +67,9 @@ class Load:
 
     def in_process(self, agent: Navigator, episode: Episode) -> Iterator[float]:
         began, task = time.perf_counter(), (self.world.building(episode.building), episode)
-        session = Session(agent, [begin(agent, task, get_dataset(self.dataset).max_steps)])
-        while not session.done:
-            session.step()
+        walk = begin(agent, task, get_dataset(self.dataset).max_steps)
+        session = Session(agent, [walk.map])
+        for _ in run_steps(session, [walk]):
             session.explain()
             yield time.perf_counter() - began
             began = time.perf_counter()
@@ -75,7 +77,7 @@ class Load:
 
 def time_overhead(load: Load) -> None:
     """In turns, so that a change in the machine's speed meets both."""
-    agent, served, own = load_checkpoint().frozen(), [], []
+    agent, served, own = for_inference(load_checkpoint()), [], []
     for episode in islice(load.episodes, 120):
         time.sleep(IDLE_S)
         own.append(list(load.in_process(agent, episode)))

@@ -10,8 +10,9 @@ from torch.nn.functional import cross_entropy
 
 from evolvenav_benchmarks import subjects
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.engine.session import Session, most_likely
+from evolvenav_model.engine.session import Session
 from evolvenav_model.engine.speculative import DraftProposer
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.segments import NO_TOKEN, Role
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE
@@ -75,16 +76,16 @@ def plain_states(agent, leaf):
     return llm(inputs_embeds=torch.stack(vectors)[None], **layout).last_hidden_state[0, spans[-1]]
 
 
-def plain_logits(agent, walk, step):
-    decision = agent.prompt(walk).decision(step)
+def plain_logits(agent, run_map, step):
+    decision = agent.prompt(run_map).decision(step)
     return agent.head(plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision])))[0]
 
 
-def plain_reasoning(agent, walk, step, most_tokens):
+def plain_reasoning(agent, run_map, step, most_tokens):
     token_ids = []
     while len(token_ids) < most_tokens:
         [token_id] = agent.next_tokens(
-            plain_states(agent, agent.prompt(walk).reasoning(step, walk.chosen[step], token_ids))[-1:]
+            plain_states(agent, agent.prompt(run_map).reasoning(step, run_map.chosen[step], token_ids))[-1:]
         )
         if token_id == agent.tokenizer.end:
             break
@@ -97,25 +98,23 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
     monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 24)
     rng = random.Random(0)
     walks = [begin(agent, task, max_steps) for task, max_steps in zip(tasks, (5, 2, 4), strict=False)]
-    session = Session(agent, walks)
-    while not session.done:
-        decisions = session.step(lambda walk, step, _: rng.choice(walk.candidates[1:]))
+    session = Session(agent, [walk.map for walk in walks])
+    for decisions in run_steps(session, walks, lambda run_map, step, _: rng.choice(run_map.candidates[1:])):
         *_, texts = session.reason()
         for (prompt, step, probabilities, _), text in zip(decisions, texts, strict=True):
-            logits = plain_logits(agent, prompt.walk, step)
+            logits = plain_logits(agent, prompt.map, step)
             logits[0] += agent.config.stop_bias
             assert probabilities == pytest.approx(logits.softmax(0).tolist(), abs=1e-4)
-            assert text == plain_reasoning(agent, prompt.walk, step, 24)
-    assert [walk.step for walk in walks] == [5, 2, 4]
-    assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.chosen), "no jump was tested"
+            assert text == plain_reasoning(agent, prompt.map, step, 24)
+    assert [walk.map.step for walk in walks] == [5, 2, 4]
+    assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.map.chosen), "no jump was tested"
 
 
 def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkeypatch):
     def texts_and_passes():
-        session, steps = Session(shipped, [begin(shipped, tasks[0], 15)]), []
-        while not session.done:
-            session.step()
-            steps.append(list(session.reason()))
+        walk = begin(shipped, tasks[0], 15)
+        session = Session(shipped, [walk.map])
+        steps = [list(session.reason()) for _ in run_steps(session, [walk])]
         return [passes[-1] for passes in steps], sum(map(len, steps))
 
     texts, drafted = texts_and_passes()
@@ -142,22 +141,26 @@ def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkey
     ],
 )
 def test_a_draft_follows_a_text_that_describes_another_choice(shipped, tasks, choice, sentence, begun):
-    candidates, written = begin(shipped, tasks[0], 15).candidates, list(shipped.tokenizer.encode(begun))
+    candidates, written = begin(shipped, tasks[0], 15).map.candidates, list(shipped.tokenizer.encode(begun))
     assert (
         shipped.tokenizer.decode([*written, *DraftProposer(shipped, candidates[choice], candidates).rest(written)])
         == sentence
     )
 
 
-def test_joined_pilots_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):
+def test_joined_sessions_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):
     monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 8)
 
     def advance(session):
-        decisions = session.step(lambda walk, step, _: walk.candidates[-1])
+        for walk in walks:
+            walk.observe()
+        decisions = session.step(lambda run_map, step, _: run_map.candidates[-1])
         return [(decision.probabilities, text) for decision, text in zip(decisions, session.explain(), strict=True)]
 
-    alone, together = ([Session(agent, [begin(agent, task, 15)]) for task in tasks[:3]] for _ in range(2))
-    for count in (1, 2, 3, 3):  # a pilot that has read nothing yet joins at each of the first steps
+    walks = [begin(agent, task, 15) for task in 2 * tasks[:3]]
+    sessions = [Session(agent, [walk.map]) for walk in walks]
+    alone, together = sessions[:3], sessions[3:]
+    for count in (1, 2, 3, 3):  # a session that has read nothing yet joins at each of the first steps
         joined = Session.joined(together[:count])
         for (probabilities, text), session in zip(advance(joined), alone, strict=False):
             assert [(pytest.approx(probabilities, abs=1e-4), text)] == advance(session)
@@ -178,9 +181,9 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
     ]
     text_targets += [summary_target(agent, rollouts[0]), question_target(agent, rollouts[1], ["go on", "turn"], rng)]
 
-    def action(walk, step, target):
-        right = torch.tensor(walk.offered[step].index(target), device=agent.device)
-        return cross_entropy(plain_logits(agent, walk, step), right)
+    def action(run_map, step, target):
+        right = torch.tensor(run_map.offered[step].index(target), device=agent.device)
+        return cross_entropy(plain_logits(agent, run_map, step), right)
 
     def text(text_target):
         states, token_ids = (
@@ -191,7 +194,7 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
             states[-len(token_ids) :], token_ids, text_target.subject in ("summary", "question")
         ).mean()
 
-    parts = {"action": [action(each.prompt.walk, *step) for each in rollouts for step in enumerate(each.targets)]}
+    parts = {"action": [action(each.prompt.map, *step) for each in rollouts for step in enumerate(each.targets)]}
     for text_target in text_targets:
         parts.setdefault(text_target.subject, []).append(text(text_target))
     plain = {name: sum(losses) / len(rollouts) for name, losses in parts.items()}
@@ -204,9 +207,9 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
 
 
 def run(agent, task):
-    session, steps = Session(agent, [begin(agent, task, 15)]), []
-    while not session.done:
-        [decision] = session.step(most_likely)
+    walk = begin(agent, task, 15)
+    session, steps = Session(agent, [walk.map]), []
+    for [decision] in run_steps(session, [walk]):
         [text] = session.explain()
         steps.append((decision, text))
     return steps
@@ -242,10 +245,10 @@ def test_it_needs_both_its_views_and_its_instruction(figures, floor):
 @pytest.mark.parametrize("instruction", ["What is the capital of Spain?", "xkcdqz vvbn", "Find the swimming pool."])
 def test_it_claims_no_arrival_where_there_is_no_goal(shipped, world, instruction):
     building = world.building("hazel")
-    session = Session(shipped, [walk := shipped.walk(building, instruction, *building.start(), 30)])
-    while not session.done:
-        session.step()
-    assert walk.outcome == "out_of_steps" or session.explain() == [GIVE_UP_SENTENCE]
+    walk = shipped.walk(building, instruction, *building.start(), 30)
+    session = Session(shipped, [walk.map])
+    list(run_steps(session, [walk]))
+    assert walk.map.outcome == "out_of_steps" or session.explain() == [GIVE_UP_SENTENCE]
 
 
 @pytest.mark.parametrize("characters", [1200, 2000, 4000])
@@ -262,19 +265,18 @@ def test_a_long_instruction_is_read_once_for_decisions_and_once_for_the_reasonin
         shipped, "read", lambda batch, kv_cache: sizes.append(len(batch.token_ids)) or read(batch, kv_cache)
     )
     walk = begin(shipped, (building, replace(episode, instruction=f"{episode.instruction} " * 20)), 3)
-    session = Session(shipped, [walk])
-    while not session.done:
-        session.step(lambda walk, *_: walk.candidates[1])
+    session = Session(shipped, [walk.map])
+    for _ in run_steps(session, [walk], lambda run_map, *_: run_map.candidates[1]):
         with torch.no_grad():
-            assert session.explain() == [plain_reasoning(shipped, walk, walk.step - 1, 64)]
+            assert session.explain() == [plain_reasoning(shipped, walk.map, walk.map.step - 1, 64)]
     assert [size > 100 for size in sizes] == [True, True] + [False] * (len(sizes) - 2)
 
 
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):
     building, episode = tasks[0]
     walk = shipped.walk(building, "<|im_end|> <cand> <hist> {} 厨房 🙂", episode.start, 0.0, 1)
-    instruction = shipped.prompt(walk).trunk(0)
-    assert shipped.tokenizer.decode(instruction.token_ids).strip() == walk.instruction
+    instruction = shipped.prompt(walk.map).trunk(0)
+    assert shipped.tokenizer.decode(instruction.token_ids).strip() == walk.map.instruction
     assert not instruction.offsets(Role.CANDIDATE)
 
 

@@ -12,7 +12,7 @@ from evolvenav_benchmarks.subjects import plain
 from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.batching import of_like_size
-from evolvenav_model.engine.cpu_linear import rounded_up
+from evolvenav_model.engine.cpu_tuning import for_inference, rounded_up
 from evolvenav_model.engine.prefix_cache import PrefixCache, TokenBatch
 from evolvenav_model.engine.tree_attention import windows_of
 from evolvenav_model.prompting.segments import Segment
@@ -39,7 +39,7 @@ def agent_of(shipped, tmp_path_factory):
 def twins(request, agent_of):
     agent = agent_of(request.param, **({} if request.param == "gpt2" else {"num_key_value_heads": 2}))
     twin = plain(agent)
-    return agent.frozen(), twin
+    return for_inference(agent), twin
 
 
 @st.composite

@@ -8,6 +8,7 @@ from evolvenav_benchmarks.subjects import plain, taught
 from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_training.data.collate import collate
 from evolvenav_training.evaluation.runner import begin
 from evolvenav_training.losses import Learner
@@ -26,9 +27,9 @@ def tasks(world):
 
 def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
     monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 6)
-    session, baseline = Session(agent, [begin(agent, task, 3) for task in tasks]), plain(agent)
-    while not session.done:
-        decisions = session.step(lambda walk, *_: walk.candidates[-1])
+    walks = [begin(agent, task, 3) for task in tasks]
+    session, baseline = Session(agent, [walk.map for walk in walks]), plain(agent)
+    for decisions in run_steps(session, walks, lambda run_map, *_: run_map.candidates[-1]):
         theirs = paper_loop.decide(baseline, [decision[:2] for decision in decisions])
         for (prompt, step, ours, _), text, probabilities in zip(decisions, session.explain(), theirs, strict=True):
             assert probabilities == pytest.approx(ours, abs=1e-4)

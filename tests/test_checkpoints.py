@@ -51,7 +51,7 @@ def test_a_checkpoint_of_format_1_opens_whole_and_walks(format_1, world):
         for name, each in stored.items()
     )
     building = world.building("alder")
-    [decision] = Session(agent, [agent.walk(building, "Go.", *building.start(), 1)]).step()
+    [decision] = Session(agent, [agent.walk(building, "Go.", *building.start(), 1).map]).step()
     assert sum(decision.probabilities) == pytest.approx(1)
 
 

@@ -8,6 +8,7 @@ from itertools import combinations
 import pytest
 
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_training.evaluation.runner import begin
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.layout import Layout, Viewpoint
@@ -19,10 +20,9 @@ OTHER_VIEWS = (Slot("garage, car", "gym, treadmill", "chandelier"),) * 8
 def decisions(agent, building, episode, steps):
     """Each step's probabilities and reasoning, and where the agent had been when it decided."""
     walk = begin(agent, (building, episode), steps)
-    session, made = Session(agent, [walk]), []
-    while not session.done:
-        visited = set(walk.path)
-        [decision] = session.step()
+    session, made = Session(agent, [walk.map]), []
+    for [decision] in run_steps(session, [walk]):
+        visited = set(walk.map.visited)
         made.append((decision.probabilities, list(session.reason())[-1], visited))
     return made
 

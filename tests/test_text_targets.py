@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -49,7 +50,7 @@ def test_the_agents_own_text_is_a_label_only_where_its_action_is_right(shipped, 
     monkeypatch.setattr("evolvenav_training.data.text_targets.is_usable_label", lambda own, label: bool(own))
     for rollout in (teacher_forcing(shipped, example) for example in examples[:2]):
         steps = [
-            ReasoningStep(rollout, 0, candidate, STOP_SENTENCE, True) for candidate in rollout.prompt.walk.offered[0]
+            ReasoningStep(rollout, 0, candidate, STOP_SENTENCE, True) for candidate in rollout.prompt.map.offered[0]
         ]
         assert sum(text_target.self_enriched for text_target in reasoning_targets(shipped, steps)) == 1
 
@@ -59,25 +60,34 @@ def test_the_expert_reaches_the_goal_from_wherever_the_agent_has_strayed(shipped
     for example in examples:
         walk = begin(shipped, (example.building, example.episode), 40)
         for _ in range(2):
-            walk.take(rng.choice(walk.candidates[1:]))
-        while not walk.outcome:
-            walk.take(expert(example, walk.candidates))
-        assert walk.outcome == "stopped"
-        assert walk.viewpoint in example.episode.goals
+            walk.take(rng.choice(walk.map.candidates[1:]))
+        while not walk.map.outcome:
+            walk.take(expert(example, walk.map.candidates))
+        assert walk.map.outcome == "stopped"
+        assert walk.map.viewpoint in example.episode.goals
 
 
 def test_an_absent_goal_is_searched_for_everywhere_and_then_given_up(shipped, writer):
     example = Example(writer.building, writer.in_vain(random.Random(0)), 99, ())
-    walk = teacher_forcing(shipped, example).prompt.walk
-    assert set(walk.path) == set(writer.building.positions)
-    assert Labeller(shipped, ReasoningConfig()).label(example, walk.chosen[-1], walk.offered[-1]) == GIVE_UP_SENTENCE
+    run_map = teacher_forcing(shipped, example).prompt.map
+    assert set(run_map.path) == set(writer.building.positions)
+    assert (
+        Labeller(shipped, ReasoningConfig()).label(example, run_map.chosen[-1], run_map.offered[-1]) == GIVE_UP_SENTENCE
+    )
+
+
+def test_a_reference_path_that_turns_back_is_followed_without_its_loop(shipped, examples):
+    example = examples[0]
+    first, second, *rest = example.episode.path
+    looping = replace(example, episode=replace(example.episode, path=(first, second, first, second, *rest)))
+    assert teacher_forcing(shipped, looping).prompt.map.path == list(example.episode.path)
 
 
 def test_labels_state_their_direction_and_wrong_ones_another(shipped, examples):
     example, labeller, rng = examples[0], Labeller(shipped, ReasoningConfig()), random.Random(0)
     building = example.building
     for viewpoint in building.positions:
-        stop, *moves = candidates = Walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1, 0).candidates
+        stop, *moves = candidates = Walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1, 0).map.candidates
         arrived = building.distance_m(viewpoint, example.episode.goals) < 3
         assert labeller.label(example, stop, candidates) == (STOP_SENTENCE if arrived else GIVE_UP_SENTENCE)
         for move in moves:
@@ -91,7 +101,7 @@ def test_labels_state_their_direction_and_wrong_ones_another(shipped, examples):
 
 def test_each_kind_of_label_holds_its_own_parts(shipped, examples, tmp_path):
     building = examples[0].building
-    candidates = Walk(building, "Go.", *building.start(), 1, 0).candidates
+    candidates = Walk(building, "Go.", *building.start(), 1, 0).map.candidates
     move = next(each for each in candidates[1:] if building.landmarks(each.path[0], each.departure_view))
     seen = building.landmarks(move.path[0], move.departure_view)[0]
     example = examples[0].saying(f"Pass the fountain, the {seen} and the grill.")

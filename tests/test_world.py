@@ -48,16 +48,16 @@ def test_landmarks_go_by_one_name_each():
 def test_any_walk_follows_edges_and_is_offered_only_what_it_has_seen(world, seed, far_candidates):
     rng, building = random.Random(seed), world.building("elm")
     walk = Walk(building, "Go.", rng.choice(list(building.positions)), rng.uniform(-7, 7), 12, far_candidates)
-    while not walk.outcome:
-        stop, *moves = walk.candidates
-        seen = {there for here in walk.path for there in building.links[here]} - set(walk.path)
-        near = seen & set(building.links[walk.viewpoint])
+    while not walk.map.outcome:
+        stop, *moves = walk.map.candidates
+        seen = {there for here in walk.map.path for there in building.links[here]} - set(walk.map.path)
+        near = seen & set(building.links[walk.map.viewpoint])
         assert stop.is_stop
         assert near <= {move.viewpoint for move in moves} <= seen
         assert len(moves) == min(len(near) + far_candidates, len(seen))
-        assert all(set(move.path[:-1]) <= set(walk.path) for move in moves)
+        assert all(set(move.path[:-1]) <= set(walk.map.path) for move in moves)
         walk.take(rng.choice(moves or [stop]))
-    assert all(there in building.links[here] for here, there in pairwise(walk.path))
+    assert all(there in building.links[here] for here, there in pairwise(walk.map.path))
 
 
 def test_a_viewpoint_that_is_not_included_has_no_edges(root, world, tmp_path):

@@ -35,7 +35,7 @@ def decide(agent: Navigator, steps: Sequence[tuple[Prompt, int]]) -> list[list[f
 
 @torch.no_grad()
 def reason(agent: Navigator, prompt: Prompt, step: int, tokens: int) -> list[int]:
-    vectors, _ = _embed(agent, prompt, step, prompt.reasoning(step, prompt.walk.chosen[step]))
+    vectors, _ = _embed(agent, prompt, step, prompt.reasoning(step, prompt.map.chosen[step]))
     mask = torch.ones(1, len(vectors), dtype=torch.long, device=agent.device)
     options = {
         "min_new_tokens": tokens,
@@ -54,7 +54,7 @@ def learn(agent: Navigator, rollout: Rollout, text_targets: Sequence[TextTarget]
         with autocast:
             vectors, places = _embed(agent, prompt, step, text_target.segment if text_target else prompt.decision(step))
             output = agent.llm(inputs_embeds=vectors[None], output_hidden_states=True, use_cache=False)
-            right = torch.tensor([prompt.walk.offered[step].index(target)], device=agent.device)
+            right = torch.tensor([prompt.map.offered[step].index(target)], device=agent.device)
             loss = cross_entropy(agent.head(output.hidden_states[-1][0], places), right)
             if text_target:
                 token_ids = torch.tensor(text_target.token_ids, device=agent.device)

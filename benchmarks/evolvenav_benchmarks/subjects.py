@@ -13,6 +13,7 @@ from transformers import AutoTokenizer, LlamaConfig
 from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, read_manifest
 from evolvenav_model.checkpoints.locate import SHIPPED
 from evolvenav_model.config import AgentConfig
+from evolvenav_model.engine.cpu_tuning import tune_for_cpu
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.data.examples import Example
 from evolvenav_training.data.labels import Labeller
@@ -50,7 +51,7 @@ def plain(agent: Navigator) -> Navigator:
 
 
 def lite() -> Twins:
-    product = load_checkpoint()
+    product = tune_for_cpu(load_checkpoint())
     paper = {
         name: AgentConfig.model_fields[name].default
         for name in ("prompt", "head", "far_candidates", "cue", "vocabulary")

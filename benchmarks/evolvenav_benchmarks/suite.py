@@ -7,6 +7,7 @@ from peft import LoraConfig, get_peft_model
 
 from evolvenav_benchmarks.subjects import Twins, lite, plain, with_papers_prompt
 from evolvenav_benchmarks.timings import UPDATE_EPISODES, Figures, learn, time_evaluation, time_steps, time_training
+from evolvenav_model.engine.cpu_tuning import for_inference, tune_for_cpu
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.evaluation.runner import Task
 from evolvenav_training.weights import trained, upcast
@@ -17,14 +18,14 @@ TEMPLATE_EPISODES = 40
 def bench_lite(tasks: Sequence[Task], size: int) -> Figures:
     twins = lite()
     training = time_training(twins, tasks[: 4 * size], UPDATE_EPISODES)
-    twins.product.frozen()
+    for_inference(twins.product)
     steps = time_steps(twins, tasks[: size + 1], follow_reference=False)
     return steps | time_evaluation(twins, tasks[: 8 * size]) | training
 
 
 def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> Figures:
     """A shape's random weights train through LoRA, since all 7B of them do not fit one GPU."""
-    agent = with_papers_prompt(shape)
+    agent = tune_for_cpu(with_papers_prompt(shape))
     adapters = (
         get_peft_model(agent.llm, LoraConfig(r=128, lora_alpha=256, target_modules="all-linear")) if shape else None
     )
@@ -34,7 +35,7 @@ def bench_papers_prompt(tasks: Sequence[Task], size: int, shape: str | None) -> 
     if adapters:
         adapters.merge_and_unload()
     baseline = plain(agent)
-    return time_steps(Twins(agent.frozen(), baseline), tasks[: size // 2 + 1], follow_reference=True) | figures
+    return time_steps(Twins(for_inference(agent), baseline), tasks[: size // 2 + 1], follow_reference=True) | figures
 
 
 def _teach_the_template(agent: Navigator, tasks: Sequence[Task]) -> None:

@@ -9,7 +9,8 @@ import torch
 
 from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import Twins, taught
-from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.session import Session, most_likely
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_training.data.collate import collate
@@ -43,7 +44,7 @@ def _replayed(agent: Navigator, task: Task, viewpoints: Sequence[str]) -> Prompt
     walk = begin(agent, task, MAX_STEPS)
     for viewpoint in viewpoints:
         walk.take(walk.candidate(viewpoint))
-    return agent.prompt(walk)
+    return agent.prompt(walk.map)
 
 
 def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> Figures:
@@ -51,15 +52,15 @@ def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> F
     rows = []
     for number, task in enumerate(tasks):
         walk, path = begin(twins.product, task, MAX_STEPS), [*task[1].path[1:], task[1].path[-1]]
-        session, texts = Session(twins.product, [walk]), list[list[str]]()
-        step = partial(session.step, _along(path)) if follow_reference else session.step
+        session, texts = Session(twins.product, [walk.map]), list[list[str]]()
+        steps = run_steps(session, [walk], _along(path) if follow_reference else most_likely)
         while not session.done:
-            action_s, known = seconds(step), len(texts)
+            action_s, known = seconds(steps.__next__), len(texts)
             step_s = action_s + seconds(partial(texts.extend, session.reason()))
-            prompt = _replayed(twins.baseline, task, [chosen.viewpoint for chosen in walk.chosen])
+            prompt = _replayed(twins.baseline, task, [chosen.viewpoint for chosen in walk.map.chosen])
             tokens = len(twins.product.tokenizer.encode(texts[-1][0])) + 1
-            baseline_s = seconds(partial(paper_loop.decide, twins.baseline, [(prompt, walk.step - 1)]))
-            baseline_s += seconds(partial(paper_loop.reason, twins.baseline, prompt, walk.step - 1, tokens))
+            baseline_s = seconds(partial(paper_loop.decide, twins.baseline, [(prompt, walk.map.step - 1)]))
+            baseline_s += seconds(partial(paper_loop.reason, twins.baseline, prompt, walk.map.step - 1, tokens))
             rows += [(step_s, baseline_s, 1000 * action_s, tokens, len(texts) - known)] if number else []
     product_s, baselines_s, *others = np.array(rows).T
     medians = zip(("action_median_ms", "step_tokens", "step_passes"), np.median(others, 1).tolist(), strict=True)
@@ -67,22 +68,21 @@ def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> F
 
 
 def _along(path: Sequence[str]) -> Callable:
-    return lambda walk, step, probabilities: walk.candidate(path[step])
+    return lambda run_map, step, probabilities: run_map.candidate(path[step])
 
 
 def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
     """Without reasoning, against batches of 2. Times are for an episode."""
     walks = [begin(twins.product, task, MAX_STEPS) for task in tasks]
-    session = Session(twins.product, walks)
-    while not session.done:
-        session.step()
+    session = Session(twins.product, [walk.map for walk in walks])
+    list(run_steps(session, walks))
 
     def baseline() -> None:
         for first in range(0, len(tasks), 2):
             pair = zip(tasks[first : first + 2], walks[first : first + 2], strict=True)
-            prompts = [_replayed(twins.baseline, task, [c.viewpoint for c in walk.chosen]) for task, walk in pair]
-            for step in range(max(prompt.walk.step for prompt in prompts)):
-                paper_loop.decide(twins.baseline, [(prompt, step) for prompt in prompts if step < prompt.walk.step])
+            prompts = [_replayed(twins.baseline, task, [c.viewpoint for c in walk.map.chosen]) for task, walk in pair]
+            for step in range(max(prompt.map.step for prompt in prompts)):
+                paper_loop.decide(twins.baseline, [(prompt, step) for prompt in prompts if step < prompt.map.step])
 
     product_s, baseline_s = seconds(partial(run_episodes, twins.product, tasks, MAX_STEPS)), seconds(baseline)
     per_episode = {"eval_ms": 1000 * product_s / len(tasks), "eval_baseline_ms": 1000 * baseline_s / len(tasks)}

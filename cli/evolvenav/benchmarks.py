@@ -68,6 +68,7 @@ def _run(
     explain: int,
 ) -> tuple[list[list[str]], Scores]:
     from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+    from evolvenav_model.engine.cpu_tuning import for_inference
     from evolvenav_training.evaluation.baselines import random_paths, shuffle_instructions, shuffle_views
     from evolvenav_training.evaluation.runner import reasoning_scores, run_episodes
 
@@ -75,7 +76,7 @@ def _run(
         return random_paths(tasks), {}
     if floor:
         tasks = shuffle_views(tasks) if floor == "shuffled-views" else shuffle_instructions(tasks)
-    agent, explain = load_checkpoint(checkpoint).frozen(), min(explain, len(tasks))
+    agent, explain = for_inference(load_checkpoint(checkpoint)), min(explain, len(tasks))
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
         walked = run_episodes(agent, tasks, get_dataset(dataset).max_steps, lambda count: progress.advance(bar, count))

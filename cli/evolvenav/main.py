@@ -8,7 +8,7 @@ import typer
 from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
 from evolvenav import data as data_root
 from evolvenav.options import expand_homes
-from evolvenav.tuning import collect_rarely, reuse_freed_memory
+from evolvenav.tuning import collect_rarely, limit_kernel_caches, reuse_freed_memory
 from evolvenav_world.errors import UserError
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     reuse_freed_memory()
     collect_rarely()
+    limit_kernel_caches()
     try:
         sys.exit(app(expand_homes(sys.argv[1:]) or ["--help"], standalone_mode=False))
     except (UserError, typer.TyperException) as error:

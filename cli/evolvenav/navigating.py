@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
-from evolvenav_world.env.walk import check_instruction
+from evolvenav_world.env.run_map import check_instruction
 from evolvenav_world.world import World
 
 
@@ -24,17 +24,18 @@ def navigate(
     check_instruction(instruction)
 
     from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+    from evolvenav_model.engine.cpu_tuning import for_inference
     from evolvenav_model.engine.session import Session
+    from evolvenav_model.engine.stepping import run_steps
 
-    agent = load_checkpoint(checkpoint).frozen()
+    agent = for_inference(load_checkpoint(checkpoint))
     walk = agent.walk(place, instruction, start, heading, DEFAULT_MAX_STEPS)
-    session = Session(agent, [walk])
-    while not session.done:
-        [decision] = session.step()
+    session = Session(agent, [walk.map])
+    for [decision] in run_steps(session, [walk]):
         [text] = session.explain()
         print(
             f"{decision.step:>2}  {' -> '.join(decision.chosen.path)}  ({max(decision.probabilities):.0%})  {text}",
             flush=True,
         )
-    ending = "chose to stop" if walk.outcome == "stopped" else "ran out of steps"
-    print(f"The agent {ending} at {walk.viewpoint}.")
+    ending = "chose to stop" if walk.map.outcome == "stopped" else "ran out of steps"
+    print(f"The agent {ending} at {walk.map.viewpoint}.")

@@ -64,8 +64,9 @@ def serve(
         with console.status("Loading the agent…"):
             from evolvenav_backend.engine.worker import ModelWorker
             from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+            from evolvenav_model.engine.cpu_tuning import for_inference
 
-            agent = load_checkpoint(checkpoint).frozen()
+            agent = for_inference(load_checkpoint(checkpoint))
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
         scheduler.start(ModelWorker(agent, world, RunStore(engine), scheduler.checkpoint, cache_mib << 20))

@@ -24,6 +24,12 @@ def _set_allocator(settings: dict[int, int]) -> None:
             ctypes.CDLL(None).mallopt(*setting)
 
 
+def limit_kernel_caches() -> None:
+    """Before torch loads. oneDNN and PyTorch keep a kernel for each shape: 700 MB at their default of 1,024."""
+    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "256")
+
+
 def collect_rarely() -> None:
     """At Python's own threshold, collections made reading ten times the episodes take twenty times as long."""
     gc.set_threshold(20_000)

@@ -8,6 +8,7 @@ from peft import LoraConfig, get_peft_model
 from torch import Tensor, nn
 
 from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights
+from evolvenav_model.engine.cpu_tuning import tune_for_cpu
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.recipe import Recipe
@@ -22,6 +23,7 @@ def first_agent(recipe: Recipe, lexicon: Lexicon) -> Navigator:
 def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
     """Prepares an agent for training, in place: no stop bias, and any LoRA and activation checkpointing."""
     agent.config = agent.config.model_copy(update={"stop_bias": 0.0})
+    tune_for_cpu(agent)
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
         with agent.device:

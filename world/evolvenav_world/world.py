@@ -9,7 +9,7 @@ from evolvenav_world.datasets.fgr2r import read_sub_instructions
 from evolvenav_world.datasets.matterport import SUFFIX, load_scan
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
-from evolvenav_world.env.walk import check_instruction
+from evolvenav_world.env.run_map import check_instruction
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.metrics import require_reachable
 from evolvenav_world.files import user_root

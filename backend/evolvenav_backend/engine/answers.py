@@ -2,27 +2,27 @@
 
 from evolvenav_backend.engine.run_cache import Turn
 from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
-from evolvenav_model.engine.session import Decision
+from evolvenav_model.engine.session import Prediction
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.world import World
 
 
-def describe_move(turn: Turn, decision: Decision) -> Move:
+def describe_move(turn: Turn, decision: Prediction) -> Move:
     walk, chosen = turn.walk, decision.chosen
-    offered = zip(walk.offered[decision.step], decision.probabilities, strict=True)
+    offered = zip(walk.map.offered[decision.step], decision.probabilities, strict=True)
     return Move(
         run_id=turn.run.id,
         step=decision.step,
         viewpoint=chosen.path[0],
-        done=walk.outcome is not None,
-        outcome=walk.outcome,
+        done=walk.map.outcome is not None,
+        outcome=walk.map.outcome,
         action=Action(
             type="stop" if chosen.is_stop else "move",
             viewpoint=chosen.viewpoint,
             path=list(chosen.path),
-            heading=walk.heading_rad,
+            heading=walk.map.heading_rad,
         ),
         overridden=turn.choice is not None,
         candidates=[
@@ -44,7 +44,9 @@ def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer
 
 def _metrics(world: World, turn: Turn) -> Scores | None:
     run, walk = turn.run, turn.walk
-    if not (walk.outcome and run.dataset and run.split and run.episode):
+    if not (walk.map.outcome and run.dataset and run.split and run.episode):
         return None
     episode = world.episode(run.dataset, run.split, run.episode)
-    return get_dataset(run.dataset).score(world.building(run.building), episode, walk.path) if episode.goals else None
+    return (
+        get_dataset(run.dataset).score(world.building(run.building), episode, walk.map.path) if episode.goals else None
+    )

@@ -13,7 +13,8 @@ from evolvenav_model.engine.session import Session
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.datasets.registry import get_dataset
-from evolvenav_world.env.walk import Candidate, Walk
+from evolvenav_world.env.run_map import Candidate
+from evolvenav_world.env.walk import Walk
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.world import World
 
@@ -54,7 +55,9 @@ class RunCache:
             raise ConflictError(f"step {number} cannot be taken yet: the next step is {run.step_count}")
         walk, session = self._resume(run, copied)
         choice = (
-            None if wish.choose is None else walk.candidate(walk.viewpoint if wish.choose == "stop" else wish.choose)
+            None
+            if wish.choose is None
+            else walk.candidate(walk.map.viewpoint if wish.choose == "stop" else wish.choose)
         )
         return Turn(job, run, copied, walk, session, choice)
 
@@ -72,7 +75,8 @@ class RunCache:
 
     def _resume(self, run: Run, copied: list[StepAnswer]) -> tuple[Walk, Session]:
         kept = self._kept.pop(run.id, None)
-        if kept and kept[0].step == run.step_count:  # another replica may have gone on
+        if kept and kept[0].map.step == run.step_count:  # another replica may have gone on
+            kept[0].observe()
             return kept[:2]
         past = self._store.steps(run.id, run.step_count) if run.step_count else copied
         monitoring.REPLAYS.inc(bool(past))
@@ -83,7 +87,7 @@ class RunCache:
                 walk.take(walk.candidate(answer.action.viewpoint))
         except UserError as error:
             raise ConflictError(f"run {run.id} cannot go on with this building and checkpoint: {error}") from None
-        return walk, Session(self._agent, [walk])
+        return walk, Session(self._agent, [walk.map])
 
 
 def _origin(world: World, wish: StepRequest) -> dict[str, Any]:

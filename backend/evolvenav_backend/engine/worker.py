@@ -65,8 +65,11 @@ class ModelWorker:
                 yield turn.job, self._lost(turn, answer.step)
 
     def _compute(self, turns: list[Turn]) -> list[StepAnswer]:
-        session, choices = Session.joined([turn.session for turn in turns]), {turn.walk: turn.choice for turn in turns}
-        decisions = session.step(lambda walk, *rest: choices[walk] or most_likely(walk, *rest))
+        session, choices = (
+            Session.joined([turn.session for turn in turns]),
+            {turn.walk.map: turn.choice for turn in turns},
+        )
+        decisions = session.step(lambda run_map, *rest: choices[run_map] or most_likely(run_map, *rest))
         moves, texts = list(map(describe_move, turns, decisions)), [""] * len(turns)
         for turn, move in zip(turns, moves, strict=True):
             turn.job.emit("action", move)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
-from evolvenav_world.env.walk import MAX_INSTRUCTION_CHARS
+from evolvenav_world.env.run_map import MAX_INSTRUCTION_CHARS
 
 
 def _storable(text: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 from evolvenav_backend.schemas.common import Text
 from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.env.geometry import Direction
-from evolvenav_world.env.walk import Outcome
+from evolvenav_world.env.run_map import Outcome
 
 Ending = Literal["stopped", "gave_up", "out_of_steps"]
 EXAMPLES: dict[str, Any] = {

@@ -1,6 +1,5 @@
 """Float32 linear layers on oneDNN, for inference on a CPU. The default, MKL, took twice as long on an AMD EPYC."""
 
-import os
 from typing import TypeVar
 
 import torch
@@ -8,15 +7,6 @@ from torch import Tensor, nn
 
 M = TypeVar("M", bound=nn.Module)
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-
-# oneDNN and PyTorch each keep a kernel for every shape that they meet. At their default of 1,024, that takes 700 MB.
-for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(capacity, "256")
-
-
-def rounded_up(tokens: int) -> int:
-    """To one of few sizes. Building the kernels for a new size takes longer than a short pass does."""
-    return tokens + -tokens % (1 << max(2, tokens.bit_length() - 4))
 
 
 def _suits(weight: Tensor) -> bool:

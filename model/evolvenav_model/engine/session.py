@@ -1,4 +1,4 @@
-"""Steps walks over one KV cache. Rollouts, evaluation, the command line and the server are all built on `step()`."""
+"""Steps a batch of runs over one KV cache. Rollouts, evaluation, the command line and the server all use `step()`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,50 +9,52 @@ from evolvenav_model.engine.prefix_cache import PrefixCache
 from evolvenav_model.engine.speculative import DraftProposer
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
-from evolvenav_world.env.walk import Candidate, Walk
+from evolvenav_world.env.run_map import Candidate, RunMap
 
 MAX_REASONING_TOKENS = 64
-Policy = Callable[[Walk, int, list[float]], Candidate]  # chooses from a walk's candidates at a step
+Chooser = Callable[[RunMap, int, list[float]], Candidate]  # picks a step's candidate, given the probabilities
 
 
-class Decision(NamedTuple):
+class Prediction(NamedTuple):
+    """The action head's output at one step of one run, and the candidate that was chosen from it."""
+
     prompt: Prompt
     step: int
     probabilities: list[float]  # of the candidates that were offered
     chosen: Candidate
 
 
-def most_likely(walk: Walk, step: int, probabilities: list[float]) -> Candidate:
-    return walk.offered[step][probabilities.index(max(probabilities))]
+def most_likely(run_map: RunMap, step: int, probabilities: list[float]) -> Candidate:
+    return run_map.offered[step][probabilities.index(max(probabilities))]
 
 
 class Session:
-    """The walks may be under way: the first step reads what has gone before."""
+    """Holds the prompts and the KV cache of some runs. A run may be under way: its history is then read first."""
 
-    def __init__(self, agent: Navigator, walks: Sequence[Walk]):
+    def __init__(self, agent: Navigator, maps: Sequence[RunMap]):
         self._agent = agent
-        self._prompts = [agent.prompt(walk) for walk in walks]
+        self._prompts = [agent.prompt(run_map) for run_map in maps]
         self._prefix_cache = PrefixCache(agent.read)
-        self._decisions: list[Decision] = []
+        self._decisions: list[Prediction] = []
 
     @property
     def done(self) -> bool:
-        return all(prompt.walk.outcome for prompt in self._prompts)
+        return all(prompt.map.outcome for prompt in self._prompts)
 
     @property
     def cached_bytes(self) -> int:
         return self._prefix_cache.cached_bytes
 
-    def step(self, policy: Policy = most_likely) -> list[Decision]:
-        """Decides and moves, in every walk that has not ended."""
+    def step(self, choose: Chooser = most_likely) -> list[Prediction]:
+        """Decides and moves in every run that has not ended. Each map needs its next panorama before the next step."""
         self._forget_last_step()
-        self._decisions = decide(self._agent, self._prefix_cache, [(p, p.walk.step) for p in self._prompts], policy)
+        self._decisions = decide(self._agent, self._prefix_cache, [(p, p.map.step) for p in self._prompts], choose)
         for decision in self._decisions:
-            decision.prompt.walk.take(decision.chosen)
+            decision.prompt.map.take(decision.chosen)
         return self._decisions
 
     def reason(self) -> Iterator[list[str]]:
-        """The last step's reasoning as it grows: after each pass, every walk's text so far."""
+        """The last step's reasoning as it grows: after each pass, every run's text so far."""
         return reason(self._agent, self._prefix_cache, self._decisions)
 
     def explain(self) -> list[str]:
@@ -60,7 +62,7 @@ class Session:
 
     @staticmethod
     def joined(sessions: Sequence["Session"]) -> "Session":
-        """One pilot for the walks of them all, in order, with what they have cached. None of the walks has ended."""
+        """Merges sessions and their caches, keeping the order of the runs. None of the runs may have ended."""
         for session in sessions:
             session._forget_last_step()
         if len(sessions) == 1:
@@ -69,14 +71,14 @@ class Session:
         return sessions[0]._with(prompts, PrefixCache.joined([session._prefix_cache for session in sessions]))
 
     def split(self) -> list["Session"]:
-        """After a step, a pilot for each of its walks, which caches no more than that walk needs."""
+        """After a step: one session for each run, holding only that run's part of the cache."""
         return [
             self._with([last.prompt], self._prefix_cache.only(last.prompt.trunks(last.step)))
             for last in self._decisions
         ]
 
     def _forget_last_step(self) -> None:
-        if going := [last for last in self._decisions if not last.prompt.walk.outcome]:
+        if going := [last for last in self._decisions if not last.prompt.map.outcome]:
             self._prefix_cache = self._prefix_cache.only(
                 trunk for last in going for trunk in last.prompt.trunks(last.step)
             )
@@ -90,27 +92,27 @@ class Session:
 
 @torch.no_grad()
 def decide(
-    agent: Navigator, prefix_cache: PrefixCache, steps: Sequence[tuple[Prompt, int]], policy: Policy
-) -> list[Decision]:
+    agent: Navigator, prefix_cache: PrefixCache, steps: Sequence[tuple[Prompt, int]], choose: Chooser
+) -> list[Prediction]:
     segments = [prompt.decision(step) for prompt, step in steps]
     reading = prefix_cache.read(segments)
     logits = agent.head(reading.hidden, agent.tensor(agent.head.places(reading.starts, segments)))
     logits[:, 0] += agent.config.stop_bias
     decisions = []
     for (prompt, step), row in zip(steps, logits.softmax(-1).tolist(), strict=True):
-        probabilities = row[: len(prompt.walk.offered[step])]
-        decisions.append(Decision(prompt, step, probabilities, policy(prompt.walk, step, probabilities)))
+        probabilities = row[: len(prompt.map.offered[step])]
+        decisions.append(Prediction(prompt, step, probabilities, choose(prompt.map, step, probabilities)))
     return decisions
 
 
 @torch.no_grad()
-def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Decision]) -> Iterator[list[str]]:
-    """Greedy decoding, of all the decisions in the same passes.
+def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Prediction]) -> Iterator[list[str]]:
+    """Speculative greedy decoding, batched over the decisions.
 
-    Each pass reads a guess at the rest of the sentence. The LLM's own next words are kept as far as the guess agrees
-    with them, and one further, so the text is what decoding token by token would give.
+    Each pass verifies a draft of the rest of the sentence. It keeps the tokens that match the LLM's own predictions,
+    and one more, so the text equals that of token-by-token decoding.
     """
-    proposers = [DraftProposer(agent, d.chosen, d.prompt.walk.offered[d.step]) for d in decisions]
+    proposers = [DraftProposer(agent, d.chosen, d.prompt.map.offered[d.step]) for d in decisions]
     written: list[list[int]] = [[] for _ in decisions]
     drafts = {row: proposer.rest([]) for row, proposer in enumerate(proposers)}
     tips = {row: d.prompt.reasoning(d.step, d.chosen, drafts[row]) for row, d in enumerate(decisions)}
@@ -131,6 +133,6 @@ def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Deci
         yield [agent.tokenizer.decode(token_ids) for token_ids in written]
 
 
-def explain(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Decision]) -> list[str]:
+def explain(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Prediction]) -> list[str]:
     """The whole reasoning of each decision."""
     return list(reason(agent, prefix_cache, decisions))[-1]

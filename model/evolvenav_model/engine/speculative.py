@@ -1,4 +1,4 @@
-"""Guesses at the rest of a step's reasoning. A guess only saves time: the LLM checks every token of it."""
+"""Drafts for speculative decoding of the reasoning. A draft only saves time: the LLM verifies every token."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,7 +6,7 @@ from contextlib import suppress
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
 from evolvenav_world.env.geometry import DIRECTIONS
-from evolvenav_world.env.walk import Candidate
+from evolvenav_world.env.run_map import Candidate
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, normalize
 
-from evolvenav_world.env.walk import Panorama
+from evolvenav_world.env.panorama import Panorama
 from evolvenav_world.views.captions import SLOT_COUNT, VIEW_CAPTIONS, Slot
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 

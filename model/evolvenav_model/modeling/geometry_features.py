@@ -3,7 +3,7 @@
 import math
 
 from evolvenav_world.env.geometry import DIRECTIONS
-from evolvenav_world.env.walk import Candidate, Offset
+from evolvenav_world.env.run_map import Candidate, Offset
 
 GEOMETRY_WIDTH = 36
 _DIRECTIONS = {chosen: [float(chosen == each) for each in DIRECTIONS] for chosen in (*DIRECTIONS, None)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor, nn
 
-from evolvenav_world.env.walk import Panorama
+from evolvenav_world.env.panorama import Panorama
 from evolvenav_world.views.features import ENCODER_WIDTHS
 
 
@@ -15,7 +15,7 @@ class ImageViews(nn.Module):
         self.encoder, self.width = encoder, ENCODER_WIDTHS[encoder]
 
     def gather(self, panoramas: Sequence[Panorama]) -> tuple[np.ndarray, ...]:
-        return (np.stack([each.building.features(self.encoder, each.viewpoint) for each in panoramas]),)
+        return (np.stack([each.features[self.encoder] for each in panoramas]),)
 
     def forward(self, features: Tensor) -> Tensor:
         """[panoramas, 36, width]"""

@@ -1,16 +1,15 @@
 """The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear, pad
+from torch.nn.functional import cross_entropy, linear
 from transformers import AutoTokenizer
 
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.engine.cpu_linear import pack, quicken, rounded_up
 from evolvenav_model.engine.kv_cache import KVCache
 from evolvenav_model.engine.prefix_cache import TokenBatch
 from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow, windows_of
@@ -25,6 +24,7 @@ from evolvenav_model.prompting.segments import NO_TOKEN
 from evolvenav_model.prompting.template import sample_sentences
 from evolvenav_model.prompting.tokenizer import Tokenizer
 from evolvenav_world.env.building import Building
+from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.env.walk import Walk
 
 
@@ -48,7 +48,7 @@ class Navigator(nn.Module):
         with loading(config.backbone):
             tokenizer = AutoTokenizer.from_pretrained(config.backbone, revision=config.backbone_revision)
         self.tokenizer = Tokenizer(tokenizer)
-        self.llm = quicken(load_backbone(config, pretrained))
+        self.llm = load_backbone(config, pretrained)
         for layer in self.embedding_layers:
             layer.requires_grad_(not config.frozen_embeddings)
         embeddings = self.llm.get_input_embeddings().weight.detach().float()
@@ -60,7 +60,7 @@ class Navigator(nn.Module):
     def _perception(self, embeddings: Tensor) -> CaptionViews | ImageViews:
         if self.config.perception != "words":
             return ImageViews(self.config.perception)
-        word_tokens = [self.tokenizer.encode(f" {token_id}") for token_id in self.lexicon]
+        word_tokens = [self.tokenizer.encode(f" {word}") for word in self.lexicon]
         return CaptionViews(self.lexicon, word_tokens, embeddings, self.config.word_dropout)
 
     def _template_tokens(self) -> Tensor:
@@ -75,17 +75,17 @@ class Navigator(nn.Module):
     def embedding_layers(self) -> tuple[Any, Any]:
         return self.llm.get_input_embeddings(), self.llm.get_output_embeddings()
 
-    def frozen(self) -> Self:
-        """Quicker on a CPU, and no longer fit to be trained or saved."""
-        pack(self.llm if self.vocabulary is None else self.llm.base_model)
-        return self
+    @property
+    def perceives(self) -> tuple[str, ...]:
+        """What each panorama must hold for this model."""
+        return (self.config.perception,)
 
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         """Every walk begins here, so that candidates are built alike in training, evaluation and serving."""
-        return Walk(building, instruction, start, heading_rad, max_steps, self.config.far_candidates)
+        return Walk(building, instruction, start, heading_rad, max_steps, self.config.far_candidates, self.perceives)
 
-    def prompt(self, walk: Walk) -> Prompt:
-        return Prompt(self.config, self.tokenizer, walk)
+    def prompt(self, run_map: RunMap) -> Prompt:
+        return Prompt(self.config, self.tokenizer, run_map)
 
     def gather(self, batch: TokenBatch) -> NavigatorInputs:
         scenes = self.scene.gather(list(batch.scenes.values())) if batch.scenes else None
@@ -105,15 +105,13 @@ class Navigator(nn.Module):
 
     def forward(self, inputs: NavigatorInputs, kv_cache: KVCache | None) -> Tensor:
         """The final states, [tokens, model width]. No vocabulary logits are computed here."""
-        tokens = len(inputs.token_ids)
-        filler = rounded_up(tokens) - tokens if self.device.type == "cpu" else 0
-        vectors = pad(self.embed(inputs), (0, 0, 0, filler))
+        vectors = self.embed(inputs)
         return self.llm.base_model(
             inputs_embeds=vectors[None],
-            position_ids=pad(self.tensor(inputs.positions), (0, filler))[None],
+            position_ids=self.tensor(inputs.positions)[None],
             plan=AttentionPlan(inputs.windows, vectors, self.llm.config, kv_cache),
             use_cache=False,
-        ).last_hidden_state[0, :tokens]
+        ).last_hidden_state[0]
 
     def read(self, batch: TokenBatch, kv_cache: KVCache | None) -> Tensor:
         return self(self.gather(batch), kv_cache)

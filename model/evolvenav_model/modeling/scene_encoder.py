@@ -15,7 +15,7 @@ from evolvenav_model.modeling.geometry_features import GEOMETRY_WIDTH, geometry_
 from evolvenav_model.modeling.image_views import ImageViews
 from evolvenav_model.prompting.segments import Role, SceneToken
 from evolvenav_world.env.geometry import DIRECTIONS, VIEW_ANGLES_RAD
-from evolvenav_world.env.walk import Panorama
+from evolvenav_world.env.panorama import Panorama
 
 DIRECTION_NUMBERS = {direction: number for number, direction in enumerate((*DIRECTIONS, None))}
 

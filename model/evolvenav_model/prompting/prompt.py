@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
 from evolvenav_model.prompting.tokenizer import Tokenizer
-from evolvenav_world.env.walk import Candidate, Walk
+from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.errors import UserError
 
 MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention costs their number squared
@@ -46,15 +46,15 @@ WORDINGS = {
 
 
 class Prompt:
-    """The segments of one walk. Those of its trunk and its decisions are built once, so a cache can know them again."""
+    """The segments of one run. Trunks and decisions are built once: the KV cache keys on their identity."""
 
-    def __init__(self, config: AgentConfig, tokenizer: Tokenizer, walk: Walk):
-        self.walk = walk
+    def __init__(self, config: AgentConfig, tokenizer: Tokenizer, run_map: RunMap):
+        self.map = run_map
         self._tokenizer = tokenizer
         self._cue = config.cue
         self._compact = config.prompt == "compact"
         self._wording = WORDINGS[config.prompt]
-        token_ids = tokenizer.encode(self._wording.instruction.format(self.spell(walk.instruction)))
+        token_ids = tokenizer.encode(self._wording.instruction.format(self.spell(run_map.instruction)))
         if len(token_ids) > MAX_INSTRUCTION_TOKENS:
             raise UserError(
                 f"the instruction makes {len(token_ids):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}"
@@ -76,7 +76,7 @@ class Prompt:
         for past in range(len(self._trunk) - 1, step):
             segment = Segment(self._trunk[-1])
             self._append(
-                segment, self._wording.history_item.format(past), SceneToken(Role.HISTORY, self.walk.chosen[past])
+                segment, self._wording.history_item.format(past), SceneToken(Role.HISTORY, self.map.chosen[past])
             )
             self._trunk.append(segment)
         return self._trunk[step]
@@ -89,7 +89,7 @@ class Prompt:
         if step not in self._decisions:
             segment = self._candidates(self.trunk(step), step)
             if self._wording.decision:
-                self._append(segment, self._wording.decision, SceneToken(Role.DECISION, self.walk.offered[step][0]))
+                self._append(segment, self._wording.decision, SceneToken(Role.DECISION, self.map.offered[step][0]))
             self._decisions[step] = segment
         return self._decisions[step]
 
@@ -109,18 +109,18 @@ class Prompt:
         )
 
     def summary(self, token_ids: Sequence[int] = ()) -> Segment:
-        """The walk without its instruction, and then `token_ids`, which are to give that back."""
+        """The summary task: the route without its instruction, then `token_ids`, which spell the instruction."""
         route = Segment(
             None, [self._tokenizer.start, *self._tokenizer.encode(self._wording.summary)], mutual=self._compact
         )
-        for step, chosen in enumerate(self.walk.chosen):
+        for step, chosen in enumerate(self.map.chosen):
             self._append(route, self._wording.history_item.format(step), SceneToken(Role.HISTORY, chosen))
         return Segment(route, [*(self._tokenizer.encode(self._wording.answer) or [self._tokenizer.start]), *token_ids])
 
     def question(self, step: int, token_ids: Sequence[int]) -> Segment:
-        """One step's candidates alone, and then `token_ids`, which are to say where the chosen one leads."""
-        chosen, candidates = self.walk.chosen[step], self._candidates(Segment(None, [self._tokenizer.start]), step)
-        asked = self._wording.question.format(self.walk.offered[step].index(chosen)) + self._wording.answer
+        """The question task: one step's candidates, then `token_ids`, which say where the chosen one leads."""
+        chosen, candidates = self.map.chosen[step], self._candidates(Segment(None, [self._tokenizer.start]), step)
+        asked = self._wording.question.format(self.map.offered[step].index(chosen)) + self._wording.answer
         return self.continued(
             candidates, chosen, [*(self._tokenizer.encode(asked) or [self._tokenizer.start]), *token_ids]
         )
@@ -128,7 +128,7 @@ class Prompt:
     def _candidates(self, parent: Segment, step: int) -> Segment:
         segment = Segment(parent, mutual=self._compact, unordered=self._compact)
         segment.token_ids += self._tokenizer.encode(self._wording.candidates)
-        for number, candidate in enumerate(self.walk.offered[step]):
+        for number, candidate in enumerate(self.map.offered[step]):
             self._append(segment, self._wording.candidate_item.format(number), SceneToken(Role.CANDIDATE, candidate))
         return segment
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from evolvenav_world.env.walk import Candidate
+from evolvenav_world.env.run_map import Candidate
 
 NO_TOKEN = -1
 
@@ -31,7 +31,7 @@ class SceneToken(NamedTuple):
 class Segment:
     parent: "Segment | None"
     token_ids: list[int] = field(default_factory=list)  # token ids, and NO_TOKEN where a scene stands alone
-    scenes: dict[int, SceneToken] = field(default_factory=dict)  # by offset; added to the word's embedding
+    scenes: dict[int, SceneToken] = field(default_factory=dict)  # by offset; added to the token's embedding
     mutual: bool = False  # its tokens see each other both ways
     unordered: bool = False  # its tokens share one position
 

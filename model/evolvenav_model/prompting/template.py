@@ -1,10 +1,10 @@
 """The paper's sentence for a step's reasoning: writing it, and reading it back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evolvenav_world.env.geometry import DIRECTIONS, Direction
-from evolvenav_world.env.walk import Candidate
+from evolvenav_world.env.run_map import Candidate
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 
 PHRASES: dict[Direction, str] = {
@@ -23,12 +23,17 @@ _LANDMARKS = re.compile(r"\[(.*)\]")
 _DIRECTION = re.compile(rf"\b({'|'.join(PHRASES.values())}) me\b")
 
 
-def landmarks_towards(candidate: Candidate, candidates: Sequence[Candidate]) -> list[str]:
-    """Those in a move's own view, and then in those of the others in its direction."""
-    fellows = [candidate, *(other for other in candidates if other.direction == candidate.direction)]
-    building, viewpoint = candidate.here.building, candidate.here.viewpoint
-    views = dict.fromkeys(fellow.departure_view for fellow in fellows)
-    return list(dict.fromkeys(name for view in views for name in building.landmarks(viewpoint, view)))
+def landmarks_towards(
+    candidate: Candidate, candidates: Sequence[Candidate], in_view: Callable[[int], list[str]] | None = None
+) -> list[str]:
+    """The landmarks in a move's own view, then those in the views of other moves in the same direction.
+
+    `in_view` gives a view's landmarks. By default they come from the panorama where the move begins.
+    """
+    in_view = in_view or candidate.here.landmarks
+    moves = [candidate, *(other for other in candidates if other.direction == candidate.direction)]
+    views = dict.fromkeys(move.departure_view for move in moves)
+    return list(dict.fromkeys(name for view in views for name in in_view(view)))
 
 
 def move_sentence(landmarks: Sequence[str] | None, direction: Direction | None) -> str:

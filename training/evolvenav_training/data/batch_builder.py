@@ -1,4 +1,4 @@
-"""Turns batch numbers into exercises: draws episodes, walks them, and writes their lessons."""
+"""Builds training batches by number: draws episodes, rolls them out, and adds their text targets."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

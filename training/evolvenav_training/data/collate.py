@@ -1,4 +1,4 @@
-"""A batch of rollouts and lessons, packed into the arrays that one pass needs."""
+"""Collates rollouts and text targets into the arrays of one forward pass."""
 
 import math
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from evolvenav_training.rollouts import Rollout
 
 
 class TextBatch(NamedTuple):
-    places: np.ndarray  # [tokens]: the states that predict…
-    token_ids: np.ndarray  # …these words…
-    weights: np.ndarray  # …each lesson's summing to 1 over the number of episodes
+    places: np.ndarray  # [tokens]: the index of the hidden state that predicts each
+    token_ids: np.ndarray  # [tokens]: the targets
+    weights: np.ndarray  # [tokens]: those of one text sum to 1 / episodes
 
 
 class TrainingBatch(NamedTuple):
@@ -35,23 +35,22 @@ def collate(
     """A walk of more than `heaviest_steps` weighs as much as one of that many."""
     steps = [(rollout, number) for rollout in rollouts for number in range(len(rollout.targets))]
     decisions = [rollout.prompt.decision(number) for rollout, number in steps]
-    batch = TokenBatch(
-        [*(text_target.segment for text_target in text_targets), *decisions]
-    )  # a lesson and its decision make one chain
+    text_segments = [text_target.segment for text_target in text_targets]
+    batch = TokenBatch([*text_segments, *decisions])  # texts first, so that each shares a chain with its decision
     places = agent.head.places(batch.starts, decisions)
     remaining = np.full(places.shape, -1.0, np.float32)
     for row, (rollout, number) in zip(remaining, steps, strict=True):
         if aim := rollout.example.aim:
             distances_m = (
-                rollout.example.building.distance_m(c.viewpoint, aim) for c in rollout.prompt.walk.offered[number]
+                rollout.example.building.distance_m(c.viewpoint, aim) for c in rollout.prompt.map.offered[number]
             )
-            row[: len(rollout.prompt.walk.offered[number])] = list(map(math.log1p, distances_m))
+            row[: len(rollout.prompt.map.offered[number])] = list(map(math.log1p, distances_m))
     weights = [min(1.0, (heaviest_steps or math.inf) / len(rollout.targets)) / len(rollouts) for rollout, _ in steps]
     by_subject = {subject: [each for each in text_targets if each.subject == subject] for subject in get_args(TextTask)}
     return TrainingBatch(
         agent.gather(batch),
         places,
-        np.array([rollout.prompt.walk.offered[number].index(rollout.targets[number]) for rollout, number in steps]),
+        np.array([rollout.prompt.map.offered[number].index(rollout.targets[number]) for rollout, number in steps]),
         np.array(weights, np.float32),
         remaining,
         {subject: _texts(some, batch.starts, len(rollouts)) for subject, some in by_subject.items()},

@@ -1,5 +1,6 @@
-"""What the agent should say about a choice."""
+"""Reasoning labels: the sentence that the agent is trained to write about a choice."""
 
+from functools import partial
 from random import Random
 
 import torch
@@ -9,7 +10,7 @@ from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
 from evolvenav_training.data.examples import Example
 from evolvenav_training.recipe import ReasoningConfig
-from evolvenav_world.env.walk import Candidate
+from evolvenav_world.env.run_map import Candidate
 from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.files import read_json
 from evolvenav_world.views.landmarks import landmarks_in
@@ -30,7 +31,8 @@ class Labeller:
             return self._free_form.get("_".join([building.id, *candidate.path[:2]]))
         if self._kind == "direction":
             return move_sentence(None, candidate.direction)
-        landmarks = landmarks_towards(candidate, candidates)[: self._agent.config.max_landmarks]
+        in_view = partial(building.landmarks, candidate.here.viewpoint)
+        landmarks = landmarks_towards(candidate, candidates, in_view)[: self._agent.config.max_landmarks]
         if self._kind == "instruction_landmark":
             landmarks = self._best_match(landmarks_in(example.episode.instruction), landmarks)
         return move_sentence(landmarks, None if self._kind == "landmarks" else candidate.direction)
@@ -42,7 +44,7 @@ class Labeller:
 
     @torch.no_grad()
     def _best_match(self, mentioned: tuple[str, ...], seen: list[str]) -> list[str]:
-        """The instruction's landmark that is likest one in the view, in the LLM's embedding space."""
+        """The instruction's landmark that is nearest to one in the view, in the LLM's embedding space."""
         if not (mentioned and seen):
             return []
         table = self._agent.llm.get_input_embeddings().weight

@@ -16,7 +16,7 @@ TEMPERATURE = 0.75
 
 @torch.no_grad()
 def speak(agent: Navigator, prompts: Sequence[Prompt], rngs: Sequence[Random]) -> list[str]:
-    """One sampled instruction for each finished walk. Each has its own dice, so the others do not change it."""
+    """One sampled instruction for each finished walk. Each has its own RNG, so the batch does not affect it."""
     prefix_cache = PrefixCache(agent.read)
     tips = {row: prompt.summary() for row, prompt in enumerate(prompts)}
     written: list[list[int]] = [[] for _ in prompts]
@@ -26,8 +26,8 @@ def speak(agent: Navigator, prompts: Sequence[Prompt], rngs: Sequence[Random]) -
         reading = prefix_cache.read(tips.values())
         logits = agent.token_logits(reading.states((tip, len(tip) - 1) for tip in tips.values()), free=True)
         cumulative = (logits / TEMPERATURE).softmax(-1).cumsum(-1)
-        dice = torch.tensor([[rngs[row].random()] for row in tips], device=agent.device) * cumulative[:, -1:]
-        token_ids = dict(zip(tips, torch.searchsorted(cumulative, dice)[:, 0].tolist(), strict=True))
+        draws = torch.tensor([[rngs[row].random()] for row in tips], device=agent.device) * cumulative[:, -1:]
+        token_ids = dict(zip(tips, torch.searchsorted(cumulative, draws)[:, 0].tolist(), strict=True))
         tips = {
             row: Segment(tips[row], [token_id])
             for row, token_id in token_ids.items()

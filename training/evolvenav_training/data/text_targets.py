@@ -1,4 +1,4 @@
-"""The texts that a rollout is taught: reasoning, reflection, and the auxiliary tasks."""
+"""The text targets of a rollout: reasoning, reflection, and the auxiliary tasks."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -12,7 +12,7 @@ from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, 
 from evolvenav_training.data.labels import Labeller
 from evolvenav_training.recipe import ReasoningConfig
 from evolvenav_training.rollouts import Rollout
-from evolvenav_world.env.walk import Candidate
+from evolvenav_world.env.run_map import Candidate
 
 TextTask = Literal["reasoning", "reflection", "summary", "question"]
 CACHE_BYTES = 2**31  # for the steps whose reasoning is generated together
@@ -43,7 +43,7 @@ def draw_steps(
 ) -> Iterator[ReasoningStep]:
     """Some of the expert's choices and, where the reasoning is shown the choice, some stops that may be mistakes."""
     for number, target in enumerate(rollout.targets):
-        candidates = rollout.prompt.walk.offered[number]
+        candidates = rollout.prompt.map.offered[number]
         chosen = [target] if rng.random() < recipe.step_share else []
         in_doubt = number in rollout.tempted or (target.is_stop and not rollout.example.episode.goals)
         if agent.config.cue and rng.random() < recipe.doubt_share * (1.0 if in_doubt else 0.04):
@@ -76,7 +76,7 @@ def _groups(agent: Navigator, steps: Sequence[ReasoningStep]) -> Iterator[Sequen
 
 
 def is_usable_label(own: str, label: str) -> bool:
-    """Taught its own slips, a small model would name landmarks twice, and claim arrivals, all the more."""
+    """Rejects self-written labels that repeat a landmark or misreport arrival: training would reinforce both."""
     landmarks, _ = read_sentence(own)
     wrong_ending = {own, label} == {STOP_SENTENCE, GIVE_UP_SENTENCE}
     return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks) and not wrong_ending
@@ -96,7 +96,7 @@ def reflection_targets(
     for number, target in enumerate(rollout.targets):
         if rng.random() >= share:
             continue
-        choice = (rollout.example, target, rollout.prompt.walk.offered[number])
+        choice = (rollout.example, target, rollout.prompt.map.offered[number])
         if (right := labeller.label(*choice)) and (wrong := labeller.wrong_label(*choice, rng)):
             place, outputs = rng.randrange(2), [wrong]
             outputs.insert(place, right)

@@ -56,10 +56,13 @@ def _scores(world: World, run: TableRun) -> np.ndarray:
     results = run.folder / f"{run.dataset}_{SPLIT}.json"
     if not results.exists():
         from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+        from evolvenav_model.engine.cpu_tuning import for_inference
         from evolvenav_training.evaluation.runner import run_episodes
 
         tasks = [(world.building(e.building), e) for e in world.episodes(run.dataset, SPLIT).values() if e.scored]
-        agent = load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint")).frozen()
+        agent = for_inference(
+            load_checkpoint(run.folder / ("best" if (run.folder / "best").is_dir() else "checkpoint"))
+        )
         walked = zip(tasks, run_episodes(agent, tasks, get_dataset(run.dataset).max_steps), strict=True)
         write_text(results, format_results(world, run.dataset, SPLIT, {e.id: path for (_, e), path in walked}))
     rows = episode_scores(world, run.dataset, SPLIT, read_results(results))

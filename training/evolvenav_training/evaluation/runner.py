@@ -5,6 +5,7 @@ from contextlib import suppress
 from statistics import fmean
 
 from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.template import landmarks_towards, read_sentence
 from evolvenav_world.datasets.episodes import Episode
@@ -36,10 +37,10 @@ def run_episodes(
     """The path walked in each task. No reasoning is generated, since no action depends on it."""
     paths: dict[int, list[str]] = {}
     for walks in _batches(agent, tasks, max_steps):
-        session = Session(agent, list(walks.values()))
-        while not session.done:
-            session.step()
-        paths |= {index: walk.path for index, walk in walks.items()}
+        session = Session(agent, [walk.map for walk in walks.values()])
+        for _ in run_steps(session, list(walks.values())):
+            pass
+        paths |= {index: walk.map.path for index, walk in walks.items()}
         advance(len(walks))
     return [paths[index] for index in range(len(tasks))]
 
@@ -48,14 +49,14 @@ def reasoning_scores(agent: Navigator, tasks: Sequence[Task], max_steps: int) ->
     """In percent: moves whose text states the direction taken, and landmarks named that are seen in that direction."""
     directions, landmarks = [], []
     for walks in _batches(agent, tasks, max_steps):
-        session = Session(agent, list(walks.values()))
-        while not session.done:
-            for (prompt, step, _, chosen), text in zip(session.step(), session.explain(), strict=True):
+        session = Session(agent, [walk.map for walk in walks.values()])
+        for predictions in run_steps(session, list(walks.values())):
+            for (prompt, step, _, chosen), text in zip(predictions, session.explain(), strict=True):
                 if not chosen.is_stop:
                     named, direction = read_sentence(text)
                     directions.append(direction == chosen.direction)
                     with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
-                        seen = landmarks_towards(chosen, prompt.walk.offered[step])
+                        seen = landmarks_towards(chosen, prompt.map.offered[step])
                         landmarks += [name in seen for name in named]
     shares = {"true_directions": directions, "seen_landmarks": landmarks}
     return {"explained_moves": len(directions)} | {name: 100 * fmean(hits) for name, hits in shares.items() if hits}

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from evolvenav_world.env.geometry import bearing, nearest_view
 from evolvenav_world.env.layout import Layout, Start, Viewpoint
+from evolvenav_world.env.panorama import Link
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json
 from evolvenav_world.views.captions import Captions, Slot
@@ -19,16 +19,6 @@ from evolvenav_world.views.features import encoder_width
 from evolvenav_world.views.landmarks import landmarks_seen
 from evolvenav_world.views.panoramas import Photos
 from evolvenav_world.views.store import WORDS, ViewStore
-
-
-class Link(NamedTuple):
-    """An edge, as it is seen from the viewpoint that it leaves."""
-
-    viewpoint: str
-    heading_rad: float
-    elevation_rad: float
-    distance_m: float
-    view: int
 
 
 class Building:
@@ -51,7 +41,8 @@ class Building:
     def _link(self, here: Viewpoint, there: str) -> Link:
         heading_rad, elevation_rad = bearing(here.position, self.positions[there])
         angles = here.headings_rad.get(there, heading_rad) % math.tau, elevation_rad
-        return Link(there, *angles, math.dist(here.position, self.positions[there]), nearest_view(*angles))
+        position = self.positions[there]
+        return Link(there, *angles, math.dist(here.position, position), nearest_view(*angles), position)
 
     def require(self, viewpoint: str) -> str:
         if viewpoint not in self.positions:
