@@ -7,7 +7,6 @@ from threading import Thread
 
 import pytest
 import torch
-from hub import TOKEN, Hub
 from huggingface_hub import ModelCard, constants
 
 from evolvenav_model.checkpoints.checkpoint import (
@@ -25,6 +24,7 @@ from evolvenav_model.config import AgentConfig
 from evolvenav_training.recipe import load_recipe
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.errors import UserError
+from hub import TOKEN, Hub
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The episodes that a recipe trains on, and those that it holds out."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
@@ -21,6 +22,8 @@ from evolvenav_world.houses import generate_house
 from evolvenav_world.instructions import Writer
 from evolvenav_world.views.landmarks import ROOMS
 from evolvenav_world.world import World
+
+logger = logging.getLogger(__name__)
 
 FIRST_HOUSE_SEED = 1000  # the shipped houses have seeds below this, and are never trained on
 MOVES = {1: 2, 2: 2, 3: 3, 4: 4, 5: 4, 6: 3, 7: 2, 8: 2, 9: 1, 10: 1}  # how often a written route has so many moves
@@ -105,8 +108,13 @@ class DatasetMixture:
 
     @cached_property
     def room_labels(self) -> dict[str, dict[str, str]]:
+        """By scan and viewpoint. They are optional, since `data fetch` does not bring them."""
         assert self._recipe.data
-        return read_json(self._recipe.data / "train_room_labels.json", dict[str, dict[str, str]])
+        path = self._recipe.data / "train_room_labels.json"
+        if not path.exists():
+            logger.warning("%s is missing, so templates in Matterport3D's buildings name no rooms.", path)
+            return {}
+        return read_json(path, dict[str, dict[str, str]])
 
     def _survey(self, building: Building) -> Writer:
         labels = self.room_labels.get(building.id, {}).items() if self._recipe.uses("written", "dialogs") else ()

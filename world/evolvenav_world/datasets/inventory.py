@@ -23,7 +23,7 @@ REMEDIES = {
     **{encoder: f"evolvenav data features --encoder {encoder}" for encoder in ENCODER_WIDTHS},
     EVA: f"eva_features/ of https://github.com/zd11024/NaviLLM, or evolvenav data features --encoder {EVA}",
     "t2t_landmarks": "the landmark data of https://github.com/expectorlin/EvolveNav, or evolvenav data landmarks",
-    "room labels": "made from Matterport3D's region annotation; only written training instructions need them",
+    "room labels": "made from Matterport3D's region annotation; optional, for written training instructions",
 }
 
 Status = Literal["ok", "missing", "partial", "broken"]
