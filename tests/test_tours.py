@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from evolvenav_world.env.building import Building
 from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import user_root
@@ -85,14 +86,17 @@ def test_a_jump_bends_no_layout_and_its_way_back_takes_a_real_door(tour, tmp_pat
         assert math.dist(building.positions[here], building.positions[there]) == pytest.approx(2.5, abs=1)
 
 
-def test_scenes_that_cannot_be_reached_are_kept_apart_and_named(tmp_path, caplog):
+def test_scenes_that_cannot_be_reached_are_kept_apart_and_named(tmp_path):
     tour = marzipano(tmp_path / "tour", [("kitchen", "study"), ("study", "porch"), ("study", "hall")])
     edit(tour / "data.js", '"target": "hall"', '"target": "deleted"')
-    building = imported(tour, tmp_path / "root")
+    folder, warnings = import_building(tour, "flat", tmp_path / "root")
+    building = Building.from_folder(folder)
     assert (building.start()[0], building.links["hall"]) == ("kitchen", {})
     assert all(math.dist(building.positions["hall"], building.positions[v]) > 5 for v in list(PLACES)[1:])
-    assert "'deleted', which is no scene" in caplog.text
-    assert "from the start to 'hall'" in caplog.text
+    assert warnings == [
+        "data.js links 'study' to 'deleted', which is no scene: the link is left out",
+        "no link leads from the start to 'hall'",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +166,7 @@ def cut_short(file):
 
 
 BREAKAGES = [
-    (lambda t: edit(t / "data.js", '"Flat"', "require('fs')"), r"data\.js, line \d+ .*is code and not plain data"),
+    (lambda t: edit(t / "data.js", '"Flat"', "require('fs')"), r"data\.js, line \d+: `require\('fs'\)` is code"),
     (lambda t: edit(t / "data.js", '"yaw"', '"jaw"'), r"data\.js is malformed: scenes\[0\]\.linkHotspots\[0\]\.yaw"),
     (lambda t: edit(t / "data.js", '"id": "porch"', '"id": "hall"'), "a second scene has the id 'hall'"),
     (lambda t: edit(t / "data.js", '"id": "porch"', '"id": "../../porch"'), "leaves the folder"),
@@ -179,7 +183,7 @@ BREAKAGES = [
     (lambda t: Image.new("1", (17000, 8500)).save(t / "a.png") or pannellum_of(t, "a.png"), r"a\.png has more pixels"),
     (lambda t: zip_with(t, "../escaped"), "'../escaped', which leaves its folder"),
     (lambda t: zip_with(t, "C:\\escaped"), "which leaves its folder"),
-    (lambda t: zip_with(t, "building.json"), r"bad\.zip/building\.json is malformed"),
+    (lambda t: zip_with(t, "building.json", '{"viewpoints"'), r"bad\.zip/building\.json is malformed"),
     (lambda t: cut_short(zip_with(t, "x")) or t.parent / "bad.zip", r"bad\.zip cannot be unpacked"),
 ]
 
@@ -210,7 +214,7 @@ def test_a_building_appears_only_once_it_is_finished(tour, tmp_path, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         import_building(tour, "flat", None, finish)
     assert not (tmp_path / "user").exists()
-    assert import_building(tour, "flat", None) == user_root() / "buildings" / "flat"
+    assert import_building(tour, "flat", None).folder == user_root() / "buildings" / "flat"
     world.refresh()
     assert set(world.building("flat").positions) == set(PLACES)
     import_building(photos(tmp_path / "other", a_csv="photo,x,y\nhall,0,0\n"), "flat", tmp_path / "root")

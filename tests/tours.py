@@ -9,6 +9,7 @@ from PIL import Image
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.importers import import_building
+from evolvenav_world.importers.formats import read_source
 
 PLACES = {"hall": (0, 0, 1.5), "kitchen": (0, 2.5, 1.5), "study": (2.5, 2.5, 1.5), "porch": (2.5, 0, 1.5)}
 NORTHS_DEG = {"hall": 0, "kitchen": 70, "study": 200, "porch": 310}  # where each picture's centre faces
@@ -99,7 +100,13 @@ def photos(folder, **tables):
 
 
 def imported(source, root, id="flat"):
-    return Building.from_folder(import_building(source, id, root))
+    return Building.from_folder(import_building(source, id, root).folder)
+
+
+def drafted(source):
+    """The layout and the warnings, with no picture converted."""
+    draft, warnings = read_source(source)
+    return draft.layout, warnings
 
 
 def assert_links_lie_on_their_doors(building, links=LINKS):

@@ -42,7 +42,9 @@ def import_tour(
         perceive(building, perception, _task(bar, "looking"))
 
     with progress_bar() as bar:
-        folder = import_building(source, name, data, finish, _task(bar, "converting"))
+        folder, warnings = import_building(source, name, data, finish, _task(bar, "converting"))
+    for warning in warnings:
+        logging.warning(warning)
     print(folder)
 
 

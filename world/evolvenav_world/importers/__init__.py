@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.env.building import Building
@@ -21,14 +22,19 @@ from evolvenav_world.world import building_sources
 WORKERS = 4  # each may hold an 8K photo
 
 
+class Imported(NamedTuple):
+    folder: Path
+    warnings: list[str]  # one line each, about what was left out or assumed
+
+
 def import_building(
     source: Path,
     id: str,
     root: Path | None,
     finish: Callable[[Building], None] | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
-) -> Path:
-    """Returns the new folder, under `root` or else the user's own. It appears whole, after `finish`, or not at all.
+) -> Imported:
+    """Makes a folder under `root` or else the user's own. It appears whole, after `finish`, or not at all.
 
     `progress` is told how many panoramas are converted, and of how many.
     """
@@ -37,12 +43,13 @@ def import_building(
     with _scratch(folder.parent) as scratch:
         staged = scratch / "buildings" / id
         with unpacked(source, scratch / "source") as place:
-            _write(read_source(place), id, staged, progress)
+            draft, warnings = read_source(place)
+            _write(draft, id, staged, progress)
         if finish:
             finish(Building.from_folder(staged))
         check_id(id, root)
         staged.rename(folder)
-    return folder
+    return Imported(folder, warnings)
 
 
 def check_id(id: str, root: Path | None) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -22,26 +21,6 @@ FACE_LETTERS = "frblud"  # in the order that `cube_to_panorama` takes them
 def size_of(path: Path) -> tuple[int, int]:
     with opened(path) as image:
         return image.size
-
-
-def photo(path: Path) -> Picture:
-    width, height = size_of(path)
-    if not math.isclose(width, 2 * height, rel_tol=0.02):
-        raise UserError(f"{path} is {width}×{height}, and an equirectangular photo is twice as wide as it is high")
-    return partial(read_image, path, MAX_WIDTH)
-
-
-def partial_photo(path: Path, across_deg: float, high_deg: float, elevation_deg: float) -> Picture:
-    """A photo of part of the sphere, whose middle is at `elevation_deg`. The rest is black."""
-    width = 2 * max(round(min(size_of(path)[0] * 360 / across_deg, MAX_WIDTH) / 2), 1)
-
-    def picture() -> Image.Image:
-        whole, scale = Image.new("RGB", (width, width // 2)), width / 360
-        part = read_image(path, MAX_WIDTH).resize((math.ceil(across_deg * scale), math.ceil(high_deg * scale)))
-        whole.paste(part, ((width - part.width) // 2, round((90 - elevation_deg - high_deg / 2) * scale)))
-        return whole
-
-    return picture
 
 
 def cube(paths: Sequence[Path]) -> Picture:

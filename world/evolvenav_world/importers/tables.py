@@ -1,119 +1,118 @@
-"""Tables of photos or links, from CSV as spreadsheets save it, or from JSON."""
+"""Tables of photos or links: CSV as spreadsheets save it, Excel's workbooks, and JSON."""
 
 import csv
 import io
-import math
-import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+from zipfile import ZipFile
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.importers.scripts import as_shape, parse_literal, read_description
+from evolvenav_world.importers.columns import is_header
+from evolvenav_world.importers.rows import Table, as_text
+from evolvenav_world.importers.shapes import as_shape, parse_json
+from evolvenav_world.importers.source import MAX_TEXT_BYTES, Source
+from evolvenav_world.importers.tour import MAX_LINKS
 
-# Each column's names, in lower case and without spaces or units.
-COLUMNS = {
-    "photo": ("photo", "file", "filename", "image", "panorama", "pano", "path"),
-    "id": ("id", "viewpoint", "scene"),
-    "name": ("name", "title", "label"),
-    "x": ("x",), "y": ("y",), "z": ("z",), "position": ("position",),
-    "heading": ("heading", "north"),
-    "links": ("links", "neighbors", "neighbours"),
-    "from": ("from", "source"), "to": ("to", "target"),
-    "yaw": ("yaw",), "bearing": ("bearing",),
-    "distance": ("distance", "length"),
-}  # fmt: skip
-LENGTH_UNITS = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048}
-ANGLE_UNITS = dict.fromkeys(("deg", "degrees", "°"), math.radians(1)) | {"rad": 1.0, "radians": 1.0}
-ANGLES = ("heading", "yaw", "bearing")
-COLUMN_OF = {name: column for column, names in COLUMNS.items() for name in names}
-NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*(\D*)")
+WORKBOOKS = (".xlsx", ".xlsm")
+OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
+SPREADSHEETS = (".csv", ".tsv", *WORKBOOKS, *OTHER_WORKBOOKS)
+TABLES = (*SPREADSHEETS, ".txt", ".json")
+MAX_ROWS, MAX_COLUMNS = 2 * MAX_LINKS, 256
+
+Lines = Iterable[tuple[int, Sequence[Any]]]  # each with its number
 
 
-class Row(NamedTuple):
-    place: str  # the file and the line, for messages
-    cells: dict[str, Any]  # by column, without the empty ones
-    units: dict[str, str]  # as the header gives them
-
-    def text(self, column: str) -> str:
-        return str(self.cells.get(column, "")).strip()
-
-    def is_bare(self, column: str) -> bool:
-        """Whether the cell is a number for which no unit is given."""
-        return self.text(column)[-1:].isdigit() and not self.units[column]
-
-    def number(self, column: str) -> float | None:
-        """In metres or radians. No length here reaches a thousand, so a comma is a decimal mark."""
-        if column not in self.cells:
-            return None
-        units, default = (ANGLE_UNITS, "deg") if column in ANGLES else (LENGTH_UNITS, "m")
-        match = NUMBER.fullmatch(self.text(column).lower().replace("−", "-"))
-        unit = match and (match[2] or self.units.get(column) or default)
-        if not match or unit not in units:
-            given = f"{self.text(column)!r} {self.units[column]}".strip()
-            raise UserError(f"{self.place}: {column} is {given}, and not a number of {', '.join(units)}")
-        return float(match[1].replace(",", ".")) * units[unit]
+def read_tables(file: Path, source: Source) -> list[Table]:
+    """One for each sheet. A sheet with no header that is known has no rows."""
+    suffix = file.suffix.lower()
+    if suffix in OTHER_WORKBOOKS:
+        raise UserError(f"{file} is a kind of workbook that is not read: save it as .xlsx or CSV")
+    if suffix in WORKBOOKS:
+        sheets = _sheets(source.check_size(file))
+        return [_table(Table(file, f", sheet {name!r}"), "row", lines) for name, lines in sheets.items()]
+    text = source.read_text(file)
+    return [_json_table(file, parse_json(file, text)) if suffix == ".json" else _csv_table(file, text)]
 
 
-def read_rows(file: Path) -> list[Row]:
-    """Empty if the file is no table of photos or links."""
-    text = read_description(file)
-    return _json_rows(file, parse_literal(file, text)) if file.suffix.lower() == ".json" else _csv_rows(file, text)
+def _sheets(file: Path) -> dict[str, Lines]:
+    from openpyxl import load_workbook  # which is slow to import
+
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles, and what else it would not write back
+    try:
+        with file.open("rb") as stream:
+            if sum(member.file_size for member in ZipFile(stream).infolist()) > MAX_TEXT_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_TEXT_BYTES // 2**20} MiB, which is the limit")
+            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+            return {sheet.title: list(_sheet_lines(sheet)) for sheet in sheets}
+    except Exception as error:  # openpyxl has no exception of its own for a damaged file
+        raise UserError(f"{file} cannot be read as a workbook: {error}") from None
 
 
-def _column(title: str) -> tuple[str | None, str]:
-    """The column that a title such as `Heading (rad)` or `file_name` means, and its unit."""
-    words = re.findall(r"[^\W_]+|°", title.lower())
-    if len(words) > 1 and words[0] in COLUMN_OF and re.search(r"[(\[]", title):
-        return COLUMN_OF[words[0]], words[-1]
-    unit = words.pop() if len(words) > 1 and words[-1] in LENGTH_UNITS | ANGLE_UNITS else ""
-    return COLUMN_OF.get("".join(words)), unit
+def _sheet_lines(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # many programs state them wrongly
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if cells.count(None) < len(cells):
+            if any(cells[MAX_COLUMNS:]):
+                raise ValueError(f"it has more than {MAX_COLUMNS} columns, which is the limit")
+            yield number, cells[:MAX_COLUMNS]
 
 
-def _is_header(titles: Iterable[str]) -> bool:
-    columns = {_column(title)[0] for title in titles}
-    return {"from", "to"} <= columns or bool(columns & {"photo", "id", "name"} and len(columns - {None}) > 1)
-
-
-def make_row(place: str, cells: Iterable[tuple[str, Any]]) -> Row:
-    row = Row(place, {}, {})
-    for title, value in cells:
-        column, unit = _column(title)
-        if column and value is not None and str(value).strip():
-            if column in row.cells:
-                raise UserError(f"{place}: two columns give the {column}, and {title.strip()!r} is the second")
-            row.cells[column], row.units[column] = value, unit
-    return row
-
-
-def _csv_rows(file: Path, text: str) -> list[Row]:
-    """The separator is the one that makes a header of some line. What stands above that line is a title."""
+def _csv_table(file: Path, text: str) -> Table:
+    """The separator is the one that makes a header of some line."""
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        table = Table(file, usual_mark="," if separator == ";" else ".")
         try:
-            if header := next(filter(_is_header, reader), None):
-                rows = [
-                    _csv_row(f"{file}, line {reader.line_num}", header, cells) for cells in reader if cells != header
-                ]
-                return [row for row in rows if row.cells]
+            if _table(table, "line", ((reader.line_num, cells) for cells in reader)).rows:
+                return table
         except csv.Error as error:
             raise UserError(f"{file}, line {reader.line_num} is malformed: {error}") from None
-    return []
+    return Table(file)
 
 
-def _csv_row(place: str, header: list[str], cells: list[str]) -> Row:
-    if "".join(cells[len(header) :]).strip():
-        raise UserError(f"{place} has more cells than the header: put quotes around a cell that holds the separator")
-    return make_row(place, zip(header, cells, strict=False))
+def _table(table: Table, line_word: str, lines: Lines) -> Table:
+    """What stands above the header is a title. A later header begins another table, or repeats the first."""
+    header: list[str] = []
+    for number, cells in lines:
+        texts, place = [as_text(cell) for cell in cells], f"{line_word} {number}"
+        if is_header(texts) and (not header or not any(text[:1].isdigit() or "." in text for text in texts)):
+            header = [text or f"column {index}" for index, text in enumerate(texts, 1)]
+        elif header and any(texts):
+            if line_word == "line" and any(texts[len(header) :]):
+                raise UserError(
+                    f"{table.file}, {place} has more cells than the header: "
+                    "put quotes around a cell that holds the separator"
+                )
+            titled = enumerate(zip_longest(header, cells), 1)
+            table.add(place, [(title or f"column {index}", cell) for index, (title, cell) in titled])
+            _check_length(table, len(table.rows))
+        elif any(texts):
+            table.untitled_text = "\t".join(texts)
+    return table
 
 
-def _json_rows(file: Path, value: Any) -> list[Row]:
+def _check_length(table: Table, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise UserError(f"{table.file} has more than {MAX_ROWS:,} rows, which is the limit")
+
+
+def _json_table(file: Path, value: Any) -> Table:
     """A list of rows, an object of such lists, or an object of rows by photo."""
+    table = Table(file)
     if isinstance(value, dict) and value and all(isinstance(row, dict) for row in value.values()):
         value = [{"id": key} | row for key, row in value.items()]
     elif isinstance(value, dict):
-        value = [row for rows in value.values() if isinstance(rows, list) for row in rows]
-    if not isinstance(value, list) or not any(isinstance(row, dict) and _is_header(row) for row in value):
-        return []
-    rows = as_shape(file, value, list[dict[str, Any]])
-    return [make_row(f"{file}, entry {number}", row.items()) for number, row in enumerate(rows, 1) if row]
+        lists = [rows for rows in value.values() if _has_rows(rows)]
+        value = [row for rows in lists for row in rows]
+    if _has_rows(value):
+        _check_length(table, len(value))
+        for number, row in enumerate(as_shape(file, value, list[dict[str, Any]]), 1):
+            table.add(f"entry {number}", row.items())
+    return table
+
+
+def _has_rows(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(row, dict) and is_header(row) for row in value)

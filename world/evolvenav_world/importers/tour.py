@@ -13,6 +13,8 @@ from evolvenav_world.views.captions import Captions
 
 MAX_SCENES = 2000
 MAX_LINKS = 20 * MAX_SCENES
+HEADERS = "the columns photo, x and y, or from, to and yaw"
+FORMATS = f"What is read: Marzipano exports, Pannellum tours, building folders, and photos with a table of {HEADERS}"
 
 Picture = Callable[[], Image.Image]  # decodes an equirectangular image
 
@@ -54,5 +56,12 @@ class Draft(NamedTuple):
 
 
 def check_count(file: Path, scenes: int) -> None:
-    if not 0 < scenes <= MAX_SCENES:
-        raise UserError(f"{file} has {scenes:,} scenes, and a building needs from 1 to {MAX_SCENES:,}")
+    if not scenes:
+        raise UserError(f"{file} has no scenes")
+    if scenes > MAX_SCENES:
+        raise UserError(f"{file} has more than {MAX_SCENES:,} scenes, which is the limit")
+
+
+def check_link_count(file: Path, links: int) -> None:
+    if links > MAX_LINKS:
+        raise UserError(f"{file} has more than {MAX_LINKS:,} links, which is the limit")
