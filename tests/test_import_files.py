@@ -45,6 +45,7 @@ def positions(folder):
         ('photo,x,y\nhall,0,998.5\nstudy,0,"1,001"', 1001),
         ("photo;x;y\nhall;0;998,5\nstudy;0;1.001", 1001),
         ("photo;x;y\nhall;0;998,5\nstudy;0;1.001,5", 1001.5),
+        ("photo;x;y\n;cm;[cm]\nhall;0;0\nstudy;0;1.100", 11),
         ("photo;x;y\nhall;0;0\nstudy;0;1,100", 1.1),
         ('photo,x,y\nhall,0,0\nstudy,0,"1,100"', 1.1),
         ("photo,x (cm),y (cm)\nhall,100.000,100.000\nstudy,100.000,350.000", 3.5),
@@ -87,6 +88,10 @@ def test_a_table_reads_the_same_in_any_locale(tmp_path_factory, cm, unit, marks,
 def test_a_code_page_is_reported_with_a_word_to_check(clean, tmp_path):
     (photos(tmp_path) / "a.csv").write_bytes(TABLE.encode("cp1252"))
     assert drafted(tmp_path) == (clean, ["a.csv was read as windows-1252: if 'Küche' is misspelt, save it as UTF-8"])
+
+
+def test_a_name_is_stored_in_one_unicode_form(clean, tmp_path):
+    assert drafted(photos(tmp_path, a_csv=unicodedata.normalize("NFD", TABLE))) == (clean, [])
 
 
 def test_a_workbook_imports_alone_and_beside_its_csv(clean, tmp_path):

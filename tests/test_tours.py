@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from evolvenav.buildings import import_tour
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.errors import UserError
@@ -252,3 +253,11 @@ def test_a_real_tour_is_laid_out_as_its_links_say(real_data, tmp_path):
         for there, link in building.links[here].items()
     )
     assert errors_rad[-4] < math.radians(10)  # all but those that go through a corridor which the tour leaves out
+
+
+def test_the_command_prints_the_warnings(tmp_path, monkeypatch, caplog, capsys):
+    tour = photos(tmp_path / "tour", a_csv="photo,x,y,heading,tripod\nhall,0,0,0,low\n")
+    monkeypatch.setattr("evolvenav_model.perception.precompute.perceive", lambda *arguments: None)  # the slow part
+    import_tour(tour, "flat", tmp_path / "root")
+    assert "a.csv: these columns are not used: 'tripod'" in caplog.messages
+    assert capsys.readouterr().out == f"{tmp_path / 'root' / 'buildings' / 'flat'}\n"

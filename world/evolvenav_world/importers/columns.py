@@ -60,6 +60,12 @@ def meaning_of(title: str) -> Meaning:
     return Meaning(column, unit, name not in COLUMNS.get(column or "", ()))
 
 
+def units_in(cells: list[str]) -> list[str] | None:
+    """A row such as `,cm,cm,(°)` below the header. None if the row is anything else."""
+    units = [cell.lower().strip("()[]-–") for cell in cells]
+    return units if any(units) and set(units) <= {"", *LENGTH_UNITS, *ANGLE_UNITS} else None
+
+
 def is_header(titles: Iterable[str]) -> bool:
     columns = {meaning_of(title).column for title in titles} - {None}
     pairs = ({"from", "to"}, {"x", "y"}, set(COORDINATES))

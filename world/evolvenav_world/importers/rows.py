@@ -1,5 +1,6 @@
 """A table's rows. They keep track of the cells that are read, so that the others can be reported."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,7 +18,7 @@ HEMISPHERES = {"n": 1, "e": 1, "s": -1, "w": -1}
 def as_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else unicodedata.normalize("NFC", str(cell).strip())
 
 
 @dataclass(eq=False)

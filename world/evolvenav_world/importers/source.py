@@ -1,5 +1,6 @@
 """The folder that is imported: how its files are found and read, and what there is to say about them."""
 
+import logging
 import posixpath
 import re
 import unicodedata
@@ -13,11 +14,12 @@ from evolvenav_world.errors import UserError
 
 MAX_TEXT_BYTES = 16 * 2**20
 LISTED = 10  # so many things of a kind are named in one message
+logging.getLogger("bs4.dammit").disabled = True  # it names no file, and `check_encoding` does
 
 
 def name_key(name: str) -> str:
     """What two spellings of a file's name share, whatever their letter case, Unicode form and slashes."""
-    folded = unicodedata.normalize("NFC", name.strip()).casefold()
+    folded = unicodedata.normalize("NFKC", name.strip()).casefold()
     return folded.replace("\\", "/").removeprefix("./")
 
 
@@ -41,7 +43,9 @@ class Source:
 
     def inside(self, path: Path) -> Path:
         """`path`, unless it or a symbolic link on the way leads out."""
-        if "\0" in str(path) or not path.resolve().is_relative_to(self._resolved_top):
+        if "\0" in str(path):
+            raise UserError(f"{str(path)!r} is no file's name, since it holds a NUL character")
+        if not path.resolve().is_relative_to(self._resolved_top):
             raise UserError(f"{path} leaves the folder that is imported: if it is the tour's, import the folder above")
         return path
 
@@ -80,7 +84,9 @@ class Source:
     def check_encoding(self, path: Path) -> None:
         """A file does not name its code page, so the user is shown a word to check."""
         decoded = self._decoded(path)
-        if not (encoding := decoded.original_encoding or "utf").startswith("utf"):
+        if decoded.contains_replacement_characters:
+            self.warn(f"{path.name} has bytes that are not text, which are replaced: save it as UTF-8")
+        elif not (encoding := decoded.original_encoding or "utf").startswith("utf"):
             words = re.findall(r"\w+", decoded.unicode_markup or "")
             if word := next((word for word in words if not word.isascii()), None):
                 self.warn(f"{path.name} was read as {encoding}: if {word[:40]!r} is misspelt, save it as UTF-8")

@@ -10,7 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.importers.columns import is_header
+from evolvenav_world.importers.columns import is_header, units_in
 from evolvenav_world.importers.rows import Table, as_text
 from evolvenav_world.importers.shapes import as_shape, parse_json
 from evolvenav_world.importers.source import MAX_TEXT_BYTES, Source
@@ -80,6 +80,10 @@ def _table(table: Table, line_word: str, lines: Lines) -> Table:
         texts, place = [as_text(cell) for cell in cells], f"{line_word} {number}"
         if is_header(texts) and (not header or not any(text[:1].isdigit() or "." in text for text in texts)):
             header = [text or f"column {index}" for index, text in enumerate(texts, 1)]
+        elif header and not table.rows and (units := units_in(texts)):
+            header = [
+                f"{title} ({unit})" if unit else title for title, unit in zip_longest(header, units[: len(header)])
+            ]
         elif header and any(texts):
             if line_word == "line" and any(texts[len(header) :]):
                 raise UserError(
