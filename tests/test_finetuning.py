@@ -61,6 +61,11 @@ def test_precision_is_bfloat16_only_with_instructions_for_it(tiny, monkeypatch):
     assert load_recipe("lite-stage1", [*tiny, "precision=bfloat16"]).precision == "bfloat16"
 
 
+def test_a_backbone_in_bfloat16_trains_in_float32(tiny):
+    trainer = Trainer(load_recipe("lite-stage1", [*tiny, "agent.dtype=bfloat16", "precision=float32"]))
+    assert trainer.iterate()["gradient_norm"] > 0
+
+
 def test_a_save_of_version_0_1_resumes_with_the_defaults_that_it_spelled_out(tiny, tmp_path, monkeypatch):
     on_a_cpu(monkeypatch, avx2=True)
     then = [*tiny, "precision=bfloat16", "stop_bias=0"]

@@ -28,6 +28,8 @@ def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
         with agent.device:
             get_peft_model(agent.llm, config)  # this changes the LLM in place, and freezes its own weights
+    elif recipe.precision == "float32" and agent.config.frozen_embeddings:
+        agent.llm.float()  # without autocast, frozen embeddings must match the float32 layers that are trained
     if recipe.activation_checkpointing:
         agent.llm.activation_checkpointing_enable({"use_reentrant": False})
     return agent
