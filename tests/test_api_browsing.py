@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from evolvenav_backend.storeys import find_storeys
 from evolvenav_world.env.layout import Layout
 from evolvenav_world.evaluation.leaderboard import format_results, score_results
+from evolvenav_world.evaluation.results import ResultFile
 from evolvenav_world.houses import generate_house
 from servers import finish, path_of, step
 
@@ -68,10 +69,11 @@ def test_a_leaderboard_file_is_scored_sorted_and_kept(client, start_server, worl
     episodes = list(world.episodes(dataset, "val_unseen").values())[:5]
     paths = {episode.id: episode.path if n % 2 else episode.path[:1] for n, episode in enumerate(episodes)}
     file = client.post("/results?name=a.json", content=format_results(world, dataset, "val_unseen", paths)).json()
-    assert file["metrics"] == score_results(world, dataset, "val_unseen", paths, partial=True)
+    report = score_results(world, dataset, "val_unseen", ResultFile(paths), partial=True)
+    assert (file["metrics"], file.pop("warnings")) == (report.metrics, list(report.warnings))
     assert [file[key] for key in ("dataset", "split", "episodes", "missing")] == [dataset, "val_unseen", 5, 1]
     assert start_server().get("/results").json() == [file]
-    errors = {e.id: world.building("elm").distance_m(paths[e.id][-1], e.goals) for e in episodes}
+    errors = {e.id: world.building("elm").distance_m(paths[e.id][-1], e.path[-1:]) for e in episodes}
     worst = sorted(errors, key=lambda id: -errors[id])
     assert ids(client, results=file["id"], sort="worst") == (5, worst)
     assert ids(client, results=file["id"], outcome="failure")[1] == [id for id in errors if errors[id] >= 3]

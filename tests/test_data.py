@@ -9,11 +9,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import h5py
+import httpx2
 import numpy as np
 import pytest
 
 from conftest import write_json
 from evolvenav_world.datasets import public
+from evolvenav_world.datasets.dataset import PublicFile
+from evolvenav_world.datasets.reverie import boxes_from_archive, compact_rows
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.views.features import EVA, SIGLIP, features_file, write_features
 from evolvenav_world.views.landmarks import landmarks_seen
@@ -94,10 +97,9 @@ def test_real_sub_instructions_cover_their_paths(real_data):
 @pytest.fixture
 def mirror(copy, tmp_path, monkeypatch):
     """A local server for a copy of the data root, whose files stand in for the public ones."""
-    sums = [f"{hashlib.sha256(f.read_bytes()).hexdigest()}  {f.relative_to(copy)}\n" for f in copy.glob("[cR]*/*")]
-    (tmp_path / "sums").write_text("".join(sums))
-    monkeypatch.setattr(public, "CHECKSUMS", tmp_path / "sums")
-    monkeypatch.setattr(public, "UNSUMMED", ("CVDN/val_unseen.json",))
+    sums = {str(f.relative_to(copy)): hashlib.sha256(f.read_bytes()).hexdigest() for f in copy.glob("[cR]*/*")}
+    files = [PublicFile(path, "", sha256) for path, sha256 in (sums | {"CVDN/val_unseen.json": None}).items()]
+    monkeypatch.setattr("evolvenav.data.public_files", lambda datasets: files)
     monkeypatch.setattr(SimpleHTTPRequestHandler, "log_message", lambda *_: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=copy)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -128,9 +130,20 @@ def test_a_fetch_keeps_only_good_files_and_resumes(cli, world, root, copy, mirro
     assert json.loads((new / "captions" / "ash.json").read_text()) == "the user's own"
 
 
+def test_a_download_is_converted_before_its_checksum_is_taken(copy, mirror, tmp_path):
+    (copy / "rows.json").write_text('[\n  {"a": 1}\n]')
+    file = PublicFile("rows.json", f"{mirror}/rows.json", hashlib.sha256(b'[{"a":1}]').hexdigest(), compact_rows)
+    with httpx2.Client() as client:
+        public.download(client, file, tmp_path / "new")
+        with pytest.raises(UserError, match="cannot be made into"):
+            public.download(client, file._replace(convert=boxes_from_archive), tmp_path / "new")
+    assert (tmp_path / "new" / "rows.json").read_text() == '[{"a":1}]'
+
+
 def test_every_public_file_has_an_address():
-    urls = {file.path: file.url() for file in public.public_files()}
-    assert len(set(urls.values())) == 2 * 90 + 4 + 2 + 4
+    urls = {file.path: file.url for file in public.public_files()}
+    assert len(set(urls.values())) == 2 * 90 + 4 + 2 + 4 + 5
+    assert len(public.public_files(["reverie"])) == 2 * 90 + 5
     assert urls["CVDN/test_cleaned.json"] == "https://cvdn.dev/dataset/NDH/test_cleaned/test_cleaned.json"
 
 

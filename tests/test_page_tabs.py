@@ -88,6 +88,9 @@ def test_leaderboard_files_are_scored_sorted_replayed_and_compared(page, world):
     go_to(page, "Results")
     page.get_by_label("Delete this file").first.click()
     expect(page.locator("#scores b")).to_have_text(["whole.json"])
+    rows = [*json.loads(content), {"instr_id": "<i>", "trajectory": []}]
+    upload(page, "Choose a leaderboard file", "more.json", json.dumps(rows).encode())
+    expect(page.locator("[data-kind=results] .warnings")).to_contain_text("r2r val_unseen, such as '<i>'")
 
 
 def test_a_run_survives_a_restart_and_is_linked_exported_and_deleted(open_page, site, api):

@@ -2,6 +2,8 @@
 
 import json
 import math
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,7 @@ def test_neighbors_and_angles_are_the_simulators(real_data, mp3d):
 def test_every_episode_opens(mp3d):
     counts = {split: len([mp3d.episode(*split, id) for id in mp3d.episodes(*split)]) for split in mp3d.splits}
     assert (counts["r2r", "train"], counts["r2r", "val_unseen"], counts["cvdn", "val_unseen"]) == (14039, 2349, 907)
+    assert [counts["reverie", split] for split in ("train", "val_seen", "val_unseen")] == [10290, 1423, 3521]
 
 
 @pytest.mark.parametrize(
@@ -60,3 +63,15 @@ def test_the_shipped_agent_on_r2r(figures, real_data):
     assert scores["spl"] >= 49
     assert scores["true_directions"] >= 99
     assert scores["seen_landmarks"] >= 85
+
+
+def test_the_agent_of_release_0_1_on_reverie(figures, real_data, tmp_path):
+    command = ["git", "archive", "fca54ee:model/evolvenav_model/lite"]
+    archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip("that release's weights are in the git history, which this copy lacks")
+    subprocess.run(["tar", "-x"], cwd=tmp_path, input=archive.stdout, check=True)
+    options = ("--data", real_data / "mp3d", "--checkpoint", tmp_path, "--explain", 0)
+    scores = figures("eval", "--dataset", "reverie", *options)
+    expected = {"episodes": 3521, "tl": 10.43, "sr": 17.30, "osr": 18.69, "spl": 13.64}
+    assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=0.1)

@@ -13,8 +13,9 @@ from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.leaderboard import format_results, read_results, require_goals, score_results
+from evolvenav_world.evaluation.leaderboard import format_results, require_goals, score_results
 from evolvenav_world.evaluation.metrics import Scores
+from evolvenav_world.evaluation.results import ResultFile, read_results
 from evolvenav_world.files import replacing
 from evolvenav_world.progress import progress_bar
 from evolvenav_world.world import World, check_episode
@@ -41,6 +42,8 @@ def evaluate(
     """Run the agent on a split, and score it."""
     world, dataset, split = _open_split(dataset, split, data, episode_file)
     episodes = [episode for episode in world.episodes(dataset, split).values() if episode.scored][:limit]
+    if not limit and (left_out := len(world.episodes(dataset, split)) - len(episodes)):
+        log.warning("%d of the episodes are left out, since %s does not score them", left_out, dataset)
     if not episodes:
         raise UserError(f"{dataset} {split} holds no episodes")
     if not out:
@@ -53,8 +56,8 @@ def evaluate(
         paths = {episode.id: path for episode, path in zip(episodes, walked, strict=True)}
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
-    if any(episode.goals for episode in episodes):
-        _report(score_results(world, dataset, split, paths, partial=True) | reasoning, as_json)
+    if metrics := score_results(world, dataset, split, ResultFile(paths), partial=True).metrics:
+        _report(metrics | reasoning, as_json)
     else:
         log.warning("%s %s has no goals, so it is not scored here: submit %s to its leaderboard", dataset, split, out)
         _report({"episodes": len(paths)} | reasoning, as_json)
@@ -93,14 +96,16 @@ def score(
     data: Data = None,
     episode_file: EpisodesOption = None,
     partial: Annotated[
-        bool, Option("--partial", help="Score the episodes in the file, though some are missing.")
+        bool, Option("--partial", help="Score what the file has of the split, and warn of the rest.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Score a leaderboard file."""
+    """Score a leaderboard file. One for a test split is checked, as its leaderboard would check it."""
     world, dataset, split = _open_split(dataset, split, data, episode_file)
-    require_goals(list(world.episodes(dataset, split).values()), dataset, split)
-    _report(score_results(world, dataset, split, read_results(file), partial), as_json)
+    report = score_results(world, dataset, split, read_results(file), partial)
+    for warning in report.warnings:
+        log.warning("%s: %s", file, warning)
+    _report(report.metrics or {"episodes": len(report.scores)}, as_json)
 
 
 def _open_split(dataset: str | None, split: str | None, data: Path | None, file: Path | None) -> tuple[World, str, str]:

@@ -13,8 +13,9 @@ from typer import Exit, Option
 
 from evolvenav.buildings import Buildings, chosen_buildings
 from evolvenav.options import Data
+from evolvenav_world.datasets.dataset import PublicFile
 from evolvenav_world.datasets.inventory import take_inventory
-from evolvenav_world.datasets.public import TERMS, PublicFile, download, public_files
+from evolvenav_world.datasets.public import download, public_files, terms
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.progress import console, progress_bar
@@ -30,10 +31,13 @@ def fetch(
     data: Root,
     accept_terms: Annotated[bool, Option("--accept-terms", help="Accept the terms without being asked.")] = False,
     mirror: Annotated[str | None, Option(metavar="URL", help="A data root behind a web server, to copy from.")] = None,
+    dataset: Annotated[list[str] | None, Option(metavar="NAME", help="Only this one. May be repeated.")] = None,
 ) -> None:
-    """Download the graphs, R2R, FGR2R, CVDN and captions. Files that are there already are left alone."""
-    if waiting := [file for file in public_files() if not (data / file.path).exists()]:
-        print(TERMS, file=sys.stderr)
+    """Download the graphs, the captions and the datasets. Files that are there already are left alone."""
+    if waiting := [
+        file for file in public_files([name.lower() for name in dataset or ()]) if not (data / file.path).exists()
+    ]:
+        print(terms(), file=sys.stderr)
         if not (accept_terms or (sys.stdin.isatty() and Confirm.ask("Do you accept these terms?", console=console))):
             raise UserError("the terms were not accepted, so nothing was downloaded: --accept-terms accepts them")
     if problems := _download_all(waiting, data, mirror):

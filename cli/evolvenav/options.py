@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-Data = Annotated[Path | None, Option(metavar="DIR", help="A data root, with R2R, CVDN or buildings of your own.")]
+Data = Annotated[Path | None, Option(metavar="DIR", help="A data root, with benchmarks or buildings of your own.")]
 CHECKPOINT_HELP = "The shipped agent lite, a folder, or a Hugging Face repository as OWNER/NAME[@REVISION]."
 Checkpoint = Annotated[str | None, Option(metavar="NAME", help=f"{CHECKPOINT_HELP} By default, lite.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

@@ -23,7 +23,7 @@ Public = Annotated[
 Names = Annotated[list[str] | None, Option(metavar="NAME", help="Answer only to localhost and the names given.")]
 Root = Annotated[
     Path | None,
-    Option(metavar="DIR", envvar="EVOLVENAV_DATA", help="A data root, with R2R, CVDN or buildings of your own."),
+    Option(metavar="DIR", envvar="EVOLVENAV_DATA", help="A data root, with benchmarks or buildings of your own."),
 ]
 Database = Annotated[
     str | None, Option(metavar="URL", envvar="EVOLVENAV_DATABASE", help="By default, SQLite in your data folder.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.fgr2r import read_sub_instructions
-from evolvenav_world.datasets.matterport import SUFFIX, load_scan
+from evolvenav_world.datasets.matterport import graph_files, load_scan
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import check_instruction
@@ -20,11 +20,12 @@ class BuildingSource(NamedTuple):
 
     file: Path
     modified_ns: int
+    root: Path
 
     def load(self) -> Building:
         if self.file.name == "building.json":
             return Building.from_folder(self.file.parent)
-        return load_scan(self.file.parent.parent, self.file.name.removesuffix(SUFFIX))
+        return load_scan(self.root, self.file)
 
 
 class World:
@@ -63,6 +64,11 @@ class World:
     @property
     def splits(self) -> list[tuple[DatasetName, str]]:
         return [key for key, files in self._files.items() if all(file.is_file() for file in files)]
+
+    @property
+    def usual_splits(self) -> list[tuple[DatasetName, str]]:
+        """Without those under other names, such as augmented data, which may be very large."""
+        return [(dataset, split) for dataset, split in self.splits if split in DATASETS[dataset].usual_splits]
 
     def add_split(self, dataset: DatasetName, split: str, file: Path) -> None:
         """Makes a file in the dataset's format a split, in place of any with that name."""
@@ -128,10 +134,8 @@ def read_split(dataset: DatasetName, files: list[Path], root: Path | None) -> di
 
 def building_sources(root: Path) -> dict[str, BuildingSource]:
     folders = {file.parent.name: file for file in sorted(root.glob("buildings/*/building.json"))}
-    scans = {file.name.removesuffix(SUFFIX): file for file in sorted(root.glob(f"connectivity/[!.]*{SUFFIX}"))}
-    return {
-        id: BuildingSource(file, file.stat().st_mtime_ns) for id, file in (folders | scans).items() if file.is_file()
-    }
+    files = folders | graph_files(root)
+    return {id: BuildingSource(file, file.stat().st_mtime_ns, root) for id, file in files.items() if file.is_file()}
 
 
 def split_files(root: Path | None) -> dict[tuple[DatasetName, str], list[Path]]:

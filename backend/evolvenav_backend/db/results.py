@@ -8,41 +8,18 @@ from sqlmodel import Session, col, select
 from evolvenav_backend.db.tables import Results, Trajectory
 from evolvenav_backend.schemas.episodes import Attempt, Verdict
 from evolvenav_world.datasets.registry import DatasetName
-from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.evaluation.leaderboard import Paths, require_known, score_trajectory
-from evolvenav_world.evaluation.metrics import Scores, mean_scores
+from evolvenav_world.errors import NotFoundError
+from evolvenav_world.evaluation.leaderboard import Report, find_split, score_results
+from evolvenav_world.evaluation.metrics import Scores
+from evolvenav_world.evaluation.results import Paths, ResultFile
 from evolvenav_world.world import World
 
 
-def score_file(world: World, name: str, paths: Paths) -> tuple[Results, dict[str, Scores | None]]:
-    dataset, split = _split_of(world, paths)
-    known = world.episodes(dataset, split)
-    require_known(world, dataset, split, paths)
-    scores = {id: score_trajectory(world, dataset, known[id], path) for id, path in paths.items()}
-    counted = [row for id, row in scores.items() if row and known[id].scored]
-    results = Results(
-        name=name,
-        dataset=dataset,
-        split=split,
-        episodes=len(paths),
-        missing=sum(episode.scored and id not in paths for id, episode in known.items()),
-        metrics=mean_scores(counted) if counted else None,
-    )
-    return results, scores
-
-
-def _split_of(world: World, paths: Paths) -> tuple[DatasetName, str]:
-    """CVDN's splits can share ids, so the starts decide between those that do."""
-
-    def fit(key: tuple[DatasetName, str]) -> int:
-        known = world.episodes(*key)
-        return sum(1 + (known[id].start in path[:1]) for id, path in paths.items() if id in known)
-
-    if not paths:
-        raise UserError("it holds no results")
-    if not fit(best := max(world.splits, key=fit)):
-        raise UserError(f"no split at hand has its episodes, such as {next(iter(paths))!r}: R2R and CVDN need --data")
-    return best
+def score_file(world: World, name: str, file: ResultFile) -> tuple[Results, Report]:
+    dataset, split = find_split(world, file.paths)
+    report = score_results(world, dataset, split, file, partial=True)
+    counts = {"episodes": len(report.scores), "missing": report.missing}
+    return Results(name=name, dataset=dataset, split=split, metrics=report.metrics, **counts), report
 
 
 class ResultsStore:
@@ -50,7 +27,7 @@ class ResultsStore:
         self._engine = engine
 
     def add(self, results: Results, paths: Paths, scores: dict[str, Scores | None]) -> None:
-        rows = [{"results_id": results.id, "episode": id, "path": paths[id], "metrics": scores[id]} for id in paths]
+        rows = [{"results_id": results.id, "episode": id, "path": paths[id], "metrics": scores[id]} for id in scores]
         with self._engine.begin() as connection:
             connection.execute(insert(Results), results.model_dump())
             connection.execute(insert(Trajectory), rows)

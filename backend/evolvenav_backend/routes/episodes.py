@@ -8,9 +8,10 @@ from fastapi import APIRouter, Path, Query
 
 from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
 from evolvenav_backend.schemas.common import Text
-from evolvenav_backend.schemas.episodes import Attempt, EpisodeAnswer, EpisodeEntry, EpisodePage, SplitEntry, Verdict
+from evolvenav_backend.schemas.episodes import Attempt, EpisodeDetail, EpisodeEntry, EpisodePage, SplitEntry, Verdict
 from evolvenav_world.datasets.episodes import Episode
-from evolvenav_world.datasets.registry import DatasetName
+from evolvenav_world.datasets.registry import DatasetName, get_dataset
+from evolvenav_world.errors import NotFoundError
 from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
@@ -39,7 +40,7 @@ def list_episodes(
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> EpisodePage:
-    """`search` is an episode's id, or text in its instruction."""
+    """`search` is an episode's id, or text in its instruction. One that is not scored is found by its id alone."""
     verdicts: Mapping[Key, Verdict | None] = {}
     if results is not None:
         file = services.results.get(results)
@@ -59,8 +60,11 @@ def list_episodes(
 
 
 @router.get("/episodes/{dataset}/{split}/{id}")
-def read_episode(dataset: DatasetName, split: Split, id: EpisodeId, world: WorldDep) -> EpisodeAnswer:
-    return EpisodeAnswer(**_fields((dataset, split), world.episode(dataset, split, id)))
+def read_episode(dataset: DatasetName, split: Split, id: EpisodeId, world: WorldDep) -> EpisodeDetail:
+    episode, rules = world.episode(dataset, split, id), get_dataset(dataset)
+    destinations = list(rules.destinations(world.building(episode.building), episode))
+    fields = _fields((dataset, split), episode)
+    return EpisodeDetail(**fields, destinations=destinations, success_radius=rules.success_radius_m)
 
 
 @router.get("/episodes/{dataset}/{split}/{id}/attempts")
@@ -85,6 +89,8 @@ def _find(
     splits = [(of, name) for of, name in world.splits if dataset in (None, of) and split in (None, name)]
     if (dataset and split) or not splits:
         splits = [(dataset or "demo", split or "val_unseen")]  # reading one that is absent says why
+    elif split is None:
+        splits = [key for key in splits if key in world.usual_splits and _is_whole(world, *key)] or splits
     if building is not None:
         world.building(building)
     wanted = search.strip().casefold()
@@ -93,8 +99,17 @@ def _find(
         for key in splits
         for episode in world.episodes(*key).values()
         if building in (None, episode.building)
-        and (not wanted or wanted == episode.id.casefold() or wanted in episode.instruction.casefold())
+        and (wanted == episode.id.casefold() or (episode.scored and wanted in episode.instruction.casefold()))
     }
+
+
+def _is_whole(world: World, dataset: DatasetName, split: str) -> bool:
+    """A split that lacks a second file is left out of a list of several, as one that lacks its own is."""
+    try:
+        world.episodes(dataset, split)
+    except NotFoundError:
+        return False
+    return True
 
 
 def _outcome(verdict: Verdict | None) -> str:

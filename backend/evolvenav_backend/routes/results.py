@@ -9,29 +9,29 @@ from evolvenav_backend.db.results import score_file
 from evolvenav_backend.db.tables import Results
 from evolvenav_backend.dependencies import OWNER_ONLY, Services, ServicesDep
 from evolvenav_backend.schemas.common import Text
-from evolvenav_backend.schemas.episodes import ResultsAnswer
+from evolvenav_backend.schemas.episodes import AddedResults, ResultsAnswer
 from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.leaderboard import read_results
+from evolvenav_world.evaluation.results import read_results
 
 router = APIRouter(prefix="/results", tags=["results"])
 
 
 @router.post("", dependencies=OWNER_ONLY, openapi_extra=FILE_BODY)
-async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> ResultsAnswer:
-    """The body is an R2R or CVDN leaderboard file, from any agent. Its episodes' ids tell which split it is for."""
+async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> AddedResults:
+    """The body is a leaderboard file, from any agent. Its episodes' ids tell which split it is for."""
     async with received(request, ".json") as file:
-        return _answer(await run_in_threadpool(_add, services, file, name))
+        return await run_in_threadpool(_add, services, file, name)
 
 
-def _add(services: Services, file: Path, name: str) -> Results:
+def _add(services: Services, file: Path, name: str) -> AddedResults:
     try:
-        paths = read_results(file)
-        results, scores = score_file(services.world, name, paths)
+        content = read_results(file)
+        results, report = score_file(services.world, name, content)
     except UserError as error:
         raise renamed(error, file, name) from None
-    services.results.add(results, paths, scores)
-    return results
+    services.results.add(results, content.paths, report.scores)
+    return AddedResults(**results.model_dump(), warnings=list(report.warnings))
 
 
 @router.get("")

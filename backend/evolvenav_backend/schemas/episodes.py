@@ -28,11 +28,18 @@ class EpisodeAnswer(SplitEntry):
     id: str
     building: str
     instruction: str
-    dialog: list[Utterance] = Field(description="CVDN's instruction, turn by turn. Empty for other datasets.")
+    dialog: list[Utterance] = Field(description="The instruction turn by turn, if it is a dialog. Otherwise empty.")
     start: str
     heading: float
     path: list[str]
     goals: list[str]
+
+
+class EpisodeDetail(EpisodeAnswer):
+    destinations: list[str] = Field(description="The goals that success and `ne` are measured to.")
+    success_radius: float = Field(
+        description="Metres. A run succeeds if it ends at a destination, or nearer than this."
+    )
 
 
 class EpisodeEntry(EpisodeAnswer):
@@ -58,6 +65,10 @@ class ResultsAnswer(SplitEntry):
     id: str
     name: str
     created_at: datetime
-    episodes: int = Field(description="How many the file holds.")
+    episodes: int = Field(description="How many of the split's scored episodes the file holds.")
     missing: int = Field(description="How many of the split's scored episodes it lacks.")
     metrics: dict[str, float] | None = Field(description="Means over the episodes that it holds. Null without goals.")
+
+
+class AddedResults(ResultsAnswer):
+    warnings: list[str] = Field(description="Rows that do not count, and episodes that have none.")

@@ -26,8 +26,7 @@ export const PALETTES = {
     text: "#cbd5e1",
   },
 };
-const SUCCESS_RADIUS_M = 3,
-  MAX_DOTS = 400;
+const MAX_DOTS = 400;
 
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;"); // Plotly reads some tags
 
@@ -61,16 +60,17 @@ export function traces(scene, storey, colours) {
     );
   };
   const ring = (color, size) => ({ color: colours.paper, size, line: { color, width: 2 } });
-  const goals = episode?.goals ?? [];
+  const { goals = [], destinations = [], success_radius: radius } = episode || {};
   const likely = decision?.candidates.filter((c) => Math.abs(c.probability - 0.5) < 0.48 && here(c.viewpoint)); // in doubt
   return [
     ...plan(building, storey, colours),
     ...graph(building, storey, scene.place, colours),
-    filled(
-      goals.filter(here).map((id) => circle(position(id))),
-      `${colours.goal}${goals.length > 1 ? "14" : "26"}`,
-      { name: "3 m from the goal" },
-    ),
+    radius &&
+      filled(
+        destinations.filter(here).map((id) => circle(position(id), radius)),
+        `${colours.goal}${destinations.length > 1 ? "14" : "26"}`,
+        { name: `${radius} m from the goal` },
+      ),
     rival && route(rival.path, rival.name, { color: colours.rival, width: 8 }),
     rival && dots(rival.path.slice(-1), { marker: { color: colours.rival, size: 12, symbol: "square" } }),
     goals.length && route(episode.path, "reference", { color: colours.goal, width: 5.5, dash: "3px,3px" }),
@@ -139,7 +139,7 @@ function graph(building, storey, place, colours) {
   ];
 }
 
-function circle([x, y]) {
+function circle([x, y], radius) {
   const angles = Array.from({ length: 49 }, (_, step) => (step * Math.PI) / 24);
-  return angles.map((angle) => [x + SUCCESS_RADIUS_M * Math.sin(angle), y + SUCCESS_RADIUS_M * Math.cos(angle)]);
+  return angles.map((angle) => [x + radius * Math.sin(angle), y + radius * Math.cos(angle)]);
 }

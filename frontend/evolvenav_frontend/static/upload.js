@@ -1,6 +1,6 @@
 // Sends a tour or a leaderboard file straight to the API, and shows how far it has come.
 import { get, path, send } from "./api.js";
-import { say } from "./dom.js";
+import { element, say } from "./dom.js";
 
 const size = (bytes) =>
   bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed(2)} GiB` : `${+(bytes / 2 ** 20).toFixed(1)} MiB`;
@@ -35,7 +35,11 @@ export async function attach(root, trigger) {
       onEvent: (event, { stage, done, total }) =>
         event === "progress" && report(total ? `${stage}: ${done} of ${total}` : stage, done, total),
     };
-    if (!isTour) return send("POST", `results?${name}`, file, options).then(() => trigger("upload"));
+    if (!isTour) {
+      const { warnings } = await send("POST", `results?${name}`, file, options);
+      part(".warnings").replaceChildren(...warnings.map((text) => element("li", {}, `${file.name}: ${text}.`)));
+      return trigger("upload");
+    }
     const { id } = await send("PUT", `${path("buildings", form.building.value)}?${name}`, file, options);
     document.dispatchEvent(new CustomEvent("evolvenav:open", { detail: new URLSearchParams({ building: id }) }));
   }
@@ -57,6 +61,7 @@ export async function attach(root, trigger) {
     const controller = new AbortController(),
       work = (on) => ((part("fieldset").disabled = on), (part(".progress").hidden = !on));
     part(".progress button").onclick = () => controller.abort();
+    part(".warnings").replaceChildren();
     (say(problem, ""), report("Uploading"), work(true));
     await upload(chooser.files[0], controller.signal).catch(
       ({ message }) => controller.signal.aborted || say(problem, message),

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvenav_training.recipe import Recipe
-from evolvenav_world.datasets.registry import DatasetName, get_dataset
+from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.errors import NotFoundError
-from evolvenav_world.evaluation.leaderboard import episode_scores, format_results, read_results
+from evolvenav_world.evaluation.leaderboard import format_results, score_results
+from evolvenav_world.evaluation.results import read_results
 from evolvenav_world.files import read_json, write_text
 from evolvenav_world.world import World
 
@@ -21,7 +22,6 @@ LABEL_ROWS = {
     "free_form": "free-form labels", "direction": "direction only", "landmarks": "landmarks only",
     "instruction_landmark": "the instruction's landmark",
 }  # fmt: skip
-COLUMNS = {"r2r": ("sr", "spl"), "cvdn": ("gp", "sr")}
 PAPER: dict[tuple[str, str], dict[str, str]] = {  # quoted, for Vicuna-7B with image features
     ("r2r", "imitation"): dict(
         zip(ROWS, ("46.90 / 43.78", "49.62 / 46.26", "50.47 / 47.98", "50.51 / 47.86", "51.15 / 48.27"), strict=True)
@@ -46,7 +46,7 @@ def _classify(folder: Path) -> TableRun:
     reflects = bool(recipe.reflection.weight and recipe.reflection.step_share)
     row = ROWS[1 + bool(recipe.reasoning.self_enriched_share) + 2 * reflects if reasons else 0]
     row = LABEL_ROWS.get(recipe.reasoning.label, row)
-    dataset: DatasetName = "cvdn" if recipe.uses("cvdn") and not recipe.uses("r2r") else "r2r"
+    dataset = next((source for source in recipe.mix.weights if source in DATASETS and recipe.uses(source)), "r2r")
     regime = "DAgger" if recipe.dagger.share else "imitation"
     return TableRun(dataset, regime, [*ROWS, *LABEL_ROWS.values()].index(row), row, folder)
 
@@ -65,8 +65,8 @@ def _scores(world: World, run: TableRun) -> np.ndarray:
         )
         walked = zip(tasks, run_episodes(agent, tasks, get_dataset(run.dataset).max_steps), strict=True)
         write_text(results, format_results(world, run.dataset, SPLIT, {e.id: path for (_, e), path in walked}))
-    rows = episode_scores(world, run.dataset, SPLIT, read_results(results))
-    return np.array([[row[column] for column in COLUMNS[run.dataset]] for row in rows])
+    rows = filter(None, score_results(world, run.dataset, SPLIT, read_results(results)).scores.values())
+    return np.array([[row[column] for column in get_dataset(run.dataset).metrics] for row in rows])
 
 
 def interval(values: np.ndarray, sign: str = "") -> str:
@@ -81,7 +81,7 @@ def tables(folder: Path, world: World) -> Iterator[str]:
     if not runs:
         raise NotFoundError(f"{folder} holds no finished run")
     for (dataset, regime), group in groupby(runs, lambda run: (run.dataset, run.regime)):
-        first, second = (column.upper() for column in COLUMNS[dataset])
+        first, second = (column.upper() for column in get_dataset(dataset).metrics)
         yield f"\n{dataset.upper()} {SPLIT}, {regime}\n"
         yield f"| Row | Run | {first} | {second} | Change in {first} | The paper's {first} / {second} |\n{'|---' * 6}|"
         scored = [(run, _scores(world, run)) for run in group]

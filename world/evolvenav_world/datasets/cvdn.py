@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, FiniteFloat
 
-from evolvenav_world.datasets.dataset import Dataset
+from evolvenav_world.datasets.dataset import Dataset, PublicFile
 from evolvenav_world.datasets.episodes import Episode, Turn, dialog_instruction, dialog_turns
 from evolvenav_world.env.building import Building
-from evolvenav_world.evaluation.metrics import Scores, require_reachable, score_path
+from evolvenav_world.evaluation.metrics import Scores, require_reachable
 from evolvenav_world.files import read_json
 
 PREVALENT = "https://raw.githubusercontent.com/weituo12321/PREVALENT_R2R/8f5bbba9c039d94b3ebd57eae23bb6092eac416b"
@@ -56,12 +56,20 @@ class CVDN(Dataset):
     folders = ("CVDN", "CVDN/annotations", "annotations", "tasks/NDH/data")
     file_names = ("{split}_cleaned.json", "{split}_cleaned_enc.json", "{split}.json", "{split}_enc.json")
     split_pattern = r"(?:train|val|test).*"  # the files bear no name of the dataset, and may lie beside others
-    origins: ClassVar = {
-        "CVDN/val_": f"{PREVALENT}/tasks/NDH/data",
-        "CVDN/train": "https://cvdn.dev/dataset/NDH/train_val",
-        "CVDN/test_": "https://cvdn.dev/dataset/NDH/test_cleaned",
-    }
-    unsummed = ("CVDN/train.json", "CVDN/test_cleaned.json")
+    downloads = (
+        PublicFile(
+            "CVDN/val_seen.json",
+            f"{PREVALENT}/tasks/NDH/data/val_seen.json",
+            "9fc7963ffcb41a8e592db21eb6201e910096c3d3921bceb670a22f683f31f273",
+        ),
+        PublicFile(
+            "CVDN/val_unseen.json",
+            f"{PREVALENT}/tasks/NDH/data/val_unseen.json",
+            "7cf9e3ccc5f45286ce1a333232e384f73fceb7b40da1d6f2b3f6e96c742efc5f",
+        ),
+        PublicFile("CVDN/train.json", "https://cvdn.dev/dataset/NDH/train_val/train.json"),
+        PublicFile("CVDN/test_cleaned.json", "https://cvdn.dev/dataset/NDH/test_cleaned/test_cleaned.json"),
+    )
     credit = "Thomason et al. 2019 (CVDN)"
 
     def expected_file(self, split: str) -> Path:
@@ -70,11 +78,14 @@ class CVDN(Dataset):
     def read(self, file: Path, root: Path | None) -> list[Episode]:
         return [row.episode() for row in read_json(file, list[DialogRow])]
 
+    def destinations(self, building: Building, episode: Episode) -> tuple[str, ...]:
+        return episode.path_to_goal(building)[-1:] if episode.goals else ()
+
     def score(self, building: Building, episode: Episode, path: Sequence[str]) -> Scores:
         """As in NaviLLM and EvolveNav: GP is towards the goal room, and the rest towards the reference path's end."""
         at_start_m = require_reachable(building, episode)
-        reference = episode.path_to_goal(building)
-        scores = score_path(building, replace(episode, path=reference, goals=reference[-1:]), path)
+        reference = replace(episode, path=episode.path_to_goal(building), goals=self.destinations(building, episode))
+        scores = super().score(building, reference, path)
         return scores | {"gp": at_start_m - building.distance_m(path[-1], episode.goals)}
 
     def submission_row(self, episode: Episode, trajectory: list[tuple[str, float, float]]) -> dict[str, Any]:

@@ -2,27 +2,36 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, NamedTuple
 
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS, Episode
 from evolvenav_world.env.building import Building
-from evolvenav_world.evaluation.metrics import Scores, score_path
+from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M, Scores, score_path
+
+
+class PublicFile(NamedTuple):
+    """A file that anyone may download."""
+
+    path: str  # in a data root
+    url: str
+    sha256: str | None = None  # of the file as it is kept
+    convert: Callable[[Path], str] | None = None  # from what the address serves to the text that is kept
 
 
 class Dataset(ABC):
     name: str
     max_steps: int = DEFAULT_MAX_STEPS
+    success_radius_m: float = SUCCESS_RADIUS_M
     metrics: tuple[str, ...] = ("sr", "spl")  # those that papers report
     main_metric: str = "spl"  # picks the best checkpoint
     usual_splits: tuple[str, ...] = ("val_unseen", "val_seen", "train", "test")
     folders: tuple[str, ...] = ()  # of a data root, where its files may lie. The first is preferred
     file_names: tuple[str, ...] = ()  # with "{split}" in each. The first is preferred
     split_pattern: str = r".+"
-    origins: ClassVar[Mapping[str, str]] = {}  # for `data fetch`: a URL, by how a path in a data root begins
-    unsummed: tuple[str, ...] = ()  # files to fetch beside those in public.sha256
-    credit: str = ""
+    downloads: tuple[PublicFile, ...] = ()  # for `data fetch`
+    credit: str = ""  # whom to cite
 
     @abstractmethod
     def read(self, file: Path, root: Path | None) -> list[Episode]:
@@ -52,9 +61,13 @@ class Dataset(ABC):
     def expected_file(self, split: str) -> Path:
         return Path(self.folders[0], self.file_names[0].format(split=split))
 
+    def destinations(self, building: Building, episode: Episode) -> tuple[str, ...]:
+        """The goals that success is measured to."""
+        return episode.goals
+
     def score(self, building: Building, episode: Episode, path: Sequence[str]) -> Scores:
         """The metrics of one walk, for an episode that has goals."""
-        return score_path(building, episode, path)
+        return score_path(building, episode, path, self.success_radius_m)
 
     def submission_row(self, episode: Episode, trajectory: list[tuple[str, float, float]]) -> dict[str, Any]:
         return {"instr_id": episode.id, "trajectory": trajectory}

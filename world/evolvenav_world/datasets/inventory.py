@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from evolvenav_world.datasets.fgr2r import read_sub_instructions
-from evolvenav_world.datasets.public import public_files
+from evolvenav_world.datasets.public import differs, public_files
 from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
@@ -14,7 +14,7 @@ from evolvenav_world.files import read_json
 from evolvenav_world.views.features import ENCODER_WIDTHS, EVA
 from evolvenav_world.views.phrases import phrases_file
 from evolvenav_world.views.store import WORDS
-from evolvenav_world.world import building_sources, read_split, split_files
+from evolvenav_world.world import building_sources, check_episode, read_split, split_files
 
 FETCH = "evolvenav data fetch"
 REMEDIES = {
@@ -85,12 +85,13 @@ def _episodes(root: Path, dataset: DatasetName, files: list[Path], buildings: di
     for episode in episodes:
         if building := buildings.get(episode.building):
             try:
-                building.edges_of(episode.path)
-                for goal in episode.goals:
-                    building.require(goal)
+                check_episode(building, episode)
             except UserError as error:
-                return "broken", f"episode {episode.id} of {files[0].name}: {error}"
-    detail = f"{len(episodes):,} episodes in {files[0].name}"
+                return "broken", f"{files[0].name}: {error}"
+    scored = sum(episode.scored for episode in episodes)
+    detail = f"{scored:,} episodes in {files[0].name}"
+    if unscored := len(episodes) - scored:
+        detail += f", and {unscored:,} more that are not scored"
     if absent := {episode.building for episode in episodes} - buildings.keys():
         return "partial", f"{detail}, but {len(absent)} of their buildings are missing, such as {min(absent)}"
     return "ok", detail
@@ -129,6 +130,6 @@ def _without_phrases(root: Path, building: Building) -> list[str]:
 def _checksums(root: Path) -> Verdict:
     """A file that differs may only be spelt otherwise, so it does not count as broken."""
     present = [file for file in public_files() if file.sha256 and (root / file.path).is_file()]
-    if other := [file.path for file in present if file.differs_from(root / file.path)]:
+    if other := [file.path for file in present if differs(file, root / file.path)]:
         return "partial", f"{len(other)} of {len(present)} files differ from the public ones, such as {other[0]}"
     return ("ok", f"{len(present)} files are the public ones") if present else ("missing", "no public file")

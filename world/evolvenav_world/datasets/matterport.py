@@ -21,8 +21,20 @@ class Node(BaseModel):
     unobstructed: list[bool]
 
 
-def load_scan(root: Path, scan: str) -> Building:
-    path = root / "connectivity" / f"{scan}{SUFFIX}"
+def graph_files(root: Path) -> dict[str, Path]:
+    """By scan. DUET and HAMT keep a folder for each dataset, and the graphs of all in R2R's."""
+    folders = [root / "connectivity", root / "R2R" / "connectivity"]
+    if (root / "annotations").is_dir():
+        folders.append(root / ".." / "R2R" / "connectivity")
+    files: dict[str, Path] = {}
+    for folder in folders:
+        for file in sorted(folder.glob(f"[!.]*{SUFFIX}")):
+            files.setdefault(file.name.removesuffix(SUFFIX), file)
+    return files
+
+
+def load_scan(root: Path, path: Path) -> Building:
+    scan = path.name.removesuffix(SUFFIX)
     nodes = read_json(path, list[Node])
     if any(len(node.unobstructed) != len(nodes) for node in nodes):
         raise UserError(f"{path} is malformed: 'unobstructed' needs one entry for each of its {len(nodes)} viewpoints")

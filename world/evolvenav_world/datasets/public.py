@@ -1,64 +1,68 @@
 """The benchmark files that anyone may download, and downloading them."""
 
 import hashlib
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+from zipfile import BadZipFile
 
 import httpx2
 
+from evolvenav_world.datasets.dataset import PublicFile
+from evolvenav_world.datasets.registry import DATASETS, get_dataset
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json, replacing
 
-TERMS = """\
-These files describe the buildings of Matterport3D. Its Terms of Use allow non-commercial research only:
-  https://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf
-They are the work of Anderson et al. 2018 (the graphs and R2R), Hong et al. 2020 (FGR2R), Thomason et al. 2019 (CVDN)
-and Zhou et al. 2024 (NavGPT's captions). Cite those that you use."""
-
 GITHUB = "https://raw.githubusercontent.com"
-FGR2R = f"{GITHUB}/YicongHong/Fine-Grained-R2R/7800fd3016637254939dcdf07aca8da837e36869"
-# The folder that holds a file, by how the file's path in a data root begins.
-ORIGINS = {
-    "connectivity/": f"{GITHUB}/peteanderson80/Matterport3DSimulator/master/connectivity",
-    "R2R/R2R_": f"{FGR2R}/source/R2R-original",
-    "R2R/FGR2R_": f"{FGR2R}/data",
-    "CVDN/val_": f"{GITHUB}/weituo12321/PREVALENT_R2R/8f5bbba9c039d94b3ebd57eae23bb6092eac416b/tasks/NDH/data",
-    "CVDN/train": "https://cvdn.dev/dataset/NDH/train_val",
-    "CVDN/test_": "https://cvdn.dev/dataset/NDH/test_cleaned",
-    "captions/": f"{GITHUB}/Malak-Mansour/Language_In_RobNav/600c9f69bb8a384a91f6feb0ddad19e082d78197"
+# The files of each scan, which every dataset needs: their addresses by folder, and their checksums.
+SCAN_ORIGINS = {
+    "connectivity": f"{GITHUB}/peteanderson80/Matterport3DSimulator/master/connectivity",
+    "captions": f"{GITHUB}/Malak-Mansour/Language_In_RobNav/600c9f69bb8a384a91f6feb0ddad19e082d78197"
     "/datasets/R2R/observations_list",
 }
 CHECKSUMS = Path(__file__).parent / "public.sha256"  # as `sha256sum` writes them
-UNSUMMED = ("R2R/FGR2R_train.json", "CVDN/train.json", "CVDN/test_cleaned.json")
 MAX_FILE_BYTES = 256 * 2**20
 
 
-class PublicFile(NamedTuple):
-    path: str  # in a data root
-    sha256: str | None
-
-    def url(self, mirror: str | None = None) -> str:
-        """A mirror is a data root behind a web server."""
-        if mirror:
-            return f"{mirror.rstrip('/')}/{self.path}"
-        origin = next(origin for start, origin in ORIGINS.items() if self.path.startswith(start))
-        return f"{origin}/{self.path.rpartition('/')[2]}"
-
-    def differs_from(self, file: Path) -> bool:
-        return self.sha256 is not None and hashlib.sha256(file.read_bytes()).hexdigest() != self.sha256
+def terms() -> str:
+    credits = [*(each.credit for each in DATASETS.values() if each.credit), "Zhou et al. 2024 (NavGPT's captions)"]
+    return "\n".join(
+        [
+            "These files describe the buildings of Matterport3D. Its Terms of Use allow non-commercial research only:",
+            "  https://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf",
+            "Cite those that you use. They are the work of:",
+            *(f"  {credit}" for credit in credits),
+        ]
+    )
 
 
-def public_files() -> list[PublicFile]:
-    summed = [PublicFile(path, sha256) for sha256, path in map(str.split, CHECKSUMS.read_text().splitlines())]
-    return summed + [PublicFile(path, None) for path in UNSUMMED]
+def public_files(datasets: Collection[str] = ()) -> list[PublicFile]:
+    """The scans' files, and those of the datasets named: by default, of all."""
+    files = []
+    for sha256, path in map(str.split, CHECKSUMS.read_text().splitlines()):
+        folder, name = path.split("/")
+        files.append(PublicFile(path, f"{SCAN_ORIGINS[folder]}/{name}", sha256))
+    return files + [file for name in dict.fromkeys(datasets or DATASETS) for file in get_dataset(name).downloads]
+
+
+def differs(public: PublicFile, file: Path) -> bool:
+    return public.sha256 is not None and hashlib.sha256(file.read_bytes()).hexdigest() != public.sha256
 
 
 def download(client: httpx2.Client, file: PublicFile, root: Path, mirror: str | None = None) -> None:
-    """The file appears once it has passed its checksum or, lacking one, has been read as a list of JSON objects."""
-    url = file.url(mirror)
+    """The file appears once it has passed its checksum or, lacking one, has been read as a list of JSON objects.
+
+    A mirror is a data root behind a web server.
+    """
+    url = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
     with replacing(root / file.path) as scratch:
         _receive(client, url, scratch)
-        if file.differs_from(scratch):
+        if file.convert and not mirror:
+            try:
+                scratch.write_text(file.convert(scratch), encoding="utf-8")
+            except (ValueError, BadZipFile, OSError) as error:
+                raise UserError(f"{url} cannot be made into {file.path}: {error}") from None
+        if differs(file, scratch):
             raise UserError(f"{url} does not have the checksum that was expected")
         if file.sha256 is None:
             try:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar
+from typing import Self, TypeVar
 
 from pydantic import BaseModel, FiniteFloat, model_validator
 
-from evolvenav_world.datasets.dataset import Dataset
+from evolvenav_world.datasets.dataset import Dataset, PublicFile
 from evolvenav_world.datasets.episodes import Episode, ViewpointPath
 from evolvenav_world.files import read_json
 
@@ -62,15 +62,41 @@ class R2R(Dataset):
     max_steps = 15
     folders = ("R2R", "R2R/annotations", "annotations", "tasks/R2R/data")
     file_names = ("R2R_{split}.json", "R2R_{split}_enc.json", "FGR2R_{split}.json")
-    origins: ClassVar = {"R2R/R2R_": f"{FGR2R}/source/R2R-original", "R2R/FGR2R_": f"{FGR2R}/data"}
-    unsummed = ("R2R/FGR2R_train.json",)
+    downloads = (
+        PublicFile(
+            "R2R/R2R_train.json",
+            f"{FGR2R}/source/R2R-original/R2R_train.json",
+            "f640b790f93a2574ba642518b2feafbf49db08c700bc0327bfa751b97506e5ef",
+        ),
+        PublicFile(
+            "R2R/R2R_val_seen.json",
+            f"{FGR2R}/source/R2R-original/R2R_val_seen.json",
+            "755633db9d5e64d5ca71d329c5046bb722781a09f0d1d501d7e8d094c83652ec",
+        ),
+        PublicFile(
+            "R2R/R2R_val_unseen.json",
+            f"{FGR2R}/source/R2R-original/R2R_val_unseen.json",
+            "1cc730adc1c098998ac9191462849fc725e0c5336984a35bfbac7d5f044e682c",
+        ),
+        PublicFile(
+            "R2R/R2R_test.json",
+            f"{FGR2R}/source/R2R-original/R2R_test.json",
+            "f7e28b527ab7fd209010439b327269c18d315888c68ecc81486ef20d58046f10",
+        ),
+        PublicFile(
+            "R2R/FGR2R_val_seen.json",
+            f"{FGR2R}/data/FGR2R_val_seen.json",
+            "7e8c4b516ac896b340c3e2d5e898343359b5748f687d74718a23cbf4acf6e166",
+        ),
+        PublicFile("R2R/FGR2R_train.json", f"{FGR2R}/data/FGR2R_train.json"),
+    )
     credit = "Anderson et al. 2018 (the graphs and R2R), Hong et al. 2020 (FGR2R)"
 
     def read(self, file: Path, root: Path | None) -> list[Episode]:
         episodes = []
         for row, id, text in instructions_of(read_json(file, list[PathRow])):
             stem, _, index = id.rpartition("_")
-            is_extra = bool(stem) and index.isdecimal() and int(index) >= SCORED_INSTRUCTIONS
+            is_extra = stem.isdecimal() and index.isdecimal() and int(index) >= SCORED_INSTRUCTIONS
             goals = row.path[1:][-1:]  # a test path holds the start alone
             episodes.append(Episode(id, row.scan, text, row.heading, row.path, goals, scored=not is_extra))
         return episodes

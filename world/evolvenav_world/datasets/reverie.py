@@ -1,13 +1,15 @@
 """REVERIE (Qi et al. 2020), navigation only: go to where a remote object is visible."""
 
+import json
+import zipfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from evolvenav_world.datasets.dataset import Dataset
+from evolvenav_world.datasets.dataset import Dataset, PublicFile
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.r2r import PathRow, instructions_of
 from evolvenav_world.env.building import Building
@@ -15,7 +17,9 @@ from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import Scores, path_length_m, score_path
 from evolvenav_world.files import read_json
 
-BOXES = "BBoxes.json"
+COMMIT = "0fe0955705c4c998729c33f59b1a4e965ab86e27"
+FILES = f"https://raw.githubusercontent.com/YuankaiQi/REVERIE/{COMMIT}/tasks/REVERIE"
+BOXES = ("BBoxes.json", "BBox")  # one file, or REVERIE's own folder with a file for each viewpoint
 
 
 class ObjectRow(PathRow):
@@ -33,10 +37,18 @@ class Box(BaseModel):
     visible_pos: list[int]  # the views that show the object
 
 
-def read_sightings(file: Path) -> dict[tuple[str, str], list[str]]:
+def _read_boxes(path: Path) -> Iterable[tuple[str, dict[str, Box]]]:
+    """The boxes by object, for each `<scan>_<viewpoint>`."""
+    shape = dict[str, dict[str, Box]]
+    if not path.is_dir():
+        return read_json(path, shape).items()
+    return ((file.stem, boxes) for file in path.glob("[!.]*.json") for boxes in read_json(file, shape).values())
+
+
+def read_sightings(path: Path) -> dict[tuple[str, str], list[str]]:
     """The viewpoints from which an object is visible, by scan and object."""
     sightings = defaultdict(list)
-    for place, boxes in read_json(file, dict[str, dict[str, Box]]).items():
+    for place, boxes in _read_boxes(path):
         scan, _, viewpoint = place.rpartition("_")
         for object_id, box in boxes.items():
             if box.visible_pos:
@@ -44,11 +56,58 @@ def read_sightings(file: Path) -> dict[tuple[str, str], list[str]]:
     return sightings
 
 
+def compact_rows(download: Path) -> str:
+    return json.dumps(json.loads(download.read_bytes()), separators=(",", ":"))
+
+
+def boxes_from_archive(download: Path) -> str:
+    """Joins the files of the repository's BBox folder into one, as NaviLLM and DUET have it."""
+    joined = {}
+    with zipfile.ZipFile(download) as archive:
+        for name in sorted(archive.namelist()):
+            if "/data/BBox/" in name and name.endswith(".json"):
+                [joined[Path(name).stem]] = json.loads(archive.read(name)).values()
+    return json.dumps(joined, separators=(",", ":"))
+
+
 class Reverie(Dataset):
     name = "reverie"
     max_steps = 15
+    success_radius_m = 0.0
     folders = ("REVERIE", "REVERIE/annotations", "annotations", "tasks/REVERIE/data")
     file_names = ("REVERIE_{split}.json", "REVERIE_{split}_enc.json")
+    downloads = (
+        PublicFile(
+            "REVERIE/REVERIE_train.json",
+            f"{FILES}/data_v2/REVERIE_train.json",
+            "24a65be9cfda02444adf0e41102f3c0f61a735d368780c705cd6e83b76b70418",
+            compact_rows,
+        ),
+        PublicFile(
+            "REVERIE/REVERIE_val_seen.json",
+            f"{FILES}/data/REVERIE_val_seen.json",
+            "88de3d803d7ba4e6ea27f73d8642519d0439e952feac604d6def22734c3bec29",
+            compact_rows,
+        ),
+        PublicFile(
+            "REVERIE/REVERIE_val_unseen.json",
+            f"{FILES}/data/REVERIE_val_unseen.json",
+            "c97f4b2aa6fa578f97d4989fa87b2950db99c624128dca048f5b23821f0bd7ae",
+            compact_rows,
+        ),
+        PublicFile(
+            "REVERIE/REVERIE_test.json",
+            f"{FILES}/data/REVERIE_test.json",
+            "92aa90256579283467577b0608e9a8aa2068f7bac73e5cdf514ffed2fc812e91",
+            compact_rows,
+        ),
+        PublicFile(
+            "REVERIE/BBoxes.json",
+            f"https://github.com/YuankaiQi/REVERIE/archive/{COMMIT}.zip",
+            "d4fa72a4ea71c6bcc69eaf7e143cb26806a69b8c7332eebebb8241f88cc34f2f",
+            boxes_from_archive,
+        ),
+    )
     credit = "Qi et al. 2020 (REVERIE)"
 
     def read(self, file: Path, root: Path | None) -> list[Episode]:
@@ -64,13 +123,14 @@ class Reverie(Dataset):
         return episodes
 
     def _boxes_file(self, file: Path, root: Path | None) -> Path:
-        files = [file.parent / BOXES, *(root / folder / BOXES for folder in self.folders if root)]
-        return next(filter(Path.is_file, files), files[0])
+        folders = [file.parent, *(root / folder for folder in self.folders if root)]
+        places = [folder / name for folder in folders for name in BOXES]
+        return next(filter(Path.exists, places), places[0])
 
     def score(self, building: Building, episode: Episode, path: Sequence[str]) -> Scores:
         """Success is to end where the object is visible, and SPL compares with the reference path's length."""
         reference_m = path_length_m(building, episode.path)
-        return score_path(building, episode, path, radius_m=0.0, optimal_m=reference_m)
+        return score_path(building, episode, path, self.success_radius_m, optimal_m=reference_m)
 
     def submission_row(self, episode: Episode, trajectory: list[tuple[str, float, float]]) -> dict[str, Any]:
         return super().submission_row(episode, trajectory) | {"predObjId": None}  # no object is picked

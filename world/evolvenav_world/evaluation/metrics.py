@@ -57,10 +57,11 @@ def score_path(
 def _warping_cost_m(building: Building, path: Sequence[str], reference: Sequence[str]) -> float:
     """Dynamic time warping, one row of its table at a time."""
     previous = [0.0] + [math.inf] * len(reference)
+    from_reference_m = [building.distances_m(viewpoint) for viewpoint in reference]
     for viewpoint in path:
         row = [math.inf]
-        for column, target in enumerate(reference):
-            row.append(building.distance_m(viewpoint, [target]) + min(previous[column], previous[column + 1], row[-1]))
+        for column, distances_m in enumerate(from_reference_m):
+            row.append(distances_m.get(viewpoint, math.inf) + min(previous[column], previous[column + 1], row[-1]))
         previous = row
     return previous[-1]
 
