@@ -84,14 +84,16 @@ def database(request, tmp_path):
 def start_server(shipped, root, database, tmp_path, monkeypatch):
     """Each call gives a client of a new replica. `wrap` may put something between the queue and the model."""
     from evolvenav_backend.engine.worker import ModelWorker
+    from evolvenav_model.engine.navigator_driver import NavigatorDriver
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "own"))
 
-    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28):
-        world, engine, scheduler = GrowingWorld(root), open_database(database), Scheduler("lite")
+    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28, driver=None):
+        driver = driver or NavigatorDriver(shipped, "lite")
+        world, engine, scheduler = GrowingWorld(root), open_database(database), Scheduler(driver.name)
         stack.callback(engine.dispose)
         stack.callback(scheduler.stop)
-        if worker := wrap(ModelWorker(shipped, world, RunStore(engine), "lite", cache_bytes)):
+        if worker := wrap(ModelWorker(driver, world, RunStore(engine), driver.name, cache_bytes)):
             scheduler.start(worker)
         return TestClient(Guard(create_app(world, engine, scheduler), access), base_url="http://localhost")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from evolvenav.options import Checkpoint, Data, Json
+from evolvenav.options import Checkpoint, Data, Json, PolicyOption
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
@@ -33,6 +33,7 @@ def evaluate(
     data: Data = None,
     episode_file: EpisodesOption = None,
     checkpoint: Checkpoint = None,
+    policy: PolicyOption = None,
     limit: Annotated[int | None, Option(min=1, help="Run only the split's first episodes.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the paths, as the leaderboards take them.")] = None,
     explain: Annotated[int, Option(min=0, help="Episodes, evenly spaced, whose reasoning is checked.")] = 50,
@@ -52,7 +53,7 @@ def evaluate(
     for task in tasks:
         check_episode(*task)
     with replacing(out) if out else nullcontext() as scratch:
-        walked, reasoning = _run(tasks, dataset, checkpoint, floor, 0 if floor else explain)
+        walked, reasoning = _run(tasks, dataset, checkpoint, policy, floor, 0 if floor or policy else explain)
         paths = {episode.id: path for episode, path in zip(episodes, walked, strict=True)}
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
@@ -67,19 +68,23 @@ def _run(
     tasks: list[tuple[Building, Episode]],
     dataset: DatasetName,
     checkpoint: str | None,
+    policy: str | None,
     floor: Floor | None,
     explain: int,
 ) -> tuple[list[list[str]], Scores]:
-    from evolvenav_model.checkpoints.checkpoint import load_checkpoint
-    from evolvenav_model.engine.cpu_tuning import for_inference
-    from evolvenav_training.evaluation.baselines import random_paths, shuffle_instructions, shuffle_views
+    from evolvenav.policies import load_driver
+    from evolvenav_model.engine.policy_driver import PolicyDriver
+    from evolvenav_training.evaluation.baselines import RandomPolicy, shuffle_instructions, shuffle_views
     from evolvenav_training.evaluation.runner import reasoning_scores, run_episodes
 
-    if floor == "random":
-        return random_paths(tasks), {}
-    if floor:
-        tasks = shuffle_views(tasks) if floor == "shuffled-views" else shuffle_instructions(tasks)
-    agent, explain = for_inference(load_checkpoint(checkpoint)), min(explain, len(tasks))
+    if floor == "random" and policy:
+        raise UserError("--floor random is a policy of its own, so it takes no --policy")
+    agent = PolicyDriver(RandomPolicy.for_tasks(tasks)) if floor == "random" else load_driver(policy, checkpoint)
+    if floor == "shuffled-views":
+        tasks = shuffle_views(tasks)
+    elif floor == "shuffled-instructions":
+        tasks = shuffle_instructions(tasks)
+    explain = min(explain, len(tasks))
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
         walked = run_episodes(agent, tasks, get_dataset(dataset).max_steps, lambda count: progress.advance(bar, count))

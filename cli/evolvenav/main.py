@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 
 import typer
 
@@ -39,6 +40,7 @@ app.add_typer(data, name="data")
 
 def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    warnings.filterwarnings("ignore", "Image size .* decompression bomb")  # images.MAX_PIXELS is the limit here
     reuse_freed_memory()
     collect_rarely()
     limit_kernel_caches()

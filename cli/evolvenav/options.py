@@ -9,6 +9,9 @@ from typer import Option
 Data = Annotated[Path | None, Option(metavar="DIR", help="A data root, with benchmarks or buildings of your own.")]
 CHECKPOINT_HELP = "The shipped agent lite, a folder, or a Hugging Face repository as OWNER/NAME[@REVISION]."
 Checkpoint = Annotated[str | None, Option(metavar="NAME", help=f"{CHECKPOINT_HELP} By default, lite.")]
+PolicyOption = Annotated[
+    str | None, Option("--policy", metavar="MODULE:CLASS", help="An agent of your own, in place of a checkpoint.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 

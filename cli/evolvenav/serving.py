@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from evolvenav.options import Checkpoint
+from evolvenav.options import Checkpoint, PolicyOption
 from evolvenav.tuning import yield_idle_cores
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
@@ -32,6 +32,7 @@ Database = Annotated[
 
 def serve(
     checkpoint: Checkpoint = None,
+    policy: PolicyOption = None,
     data: Root = None,
     host: Host = "127.0.0.1",
     port: Port = 8000,
@@ -44,6 +45,7 @@ def serve(
 ) -> None:
     """Serve the page at /, and the API beside it."""
     from evolvenav.listener import Listener, read_key
+    from evolvenav.policies import load_driver
     from evolvenav_backend.app import create_app
     from evolvenav_backend.db.database import open_database
     from evolvenav_backend.db.runs import RunStore
@@ -53,7 +55,8 @@ def serve(
 
     yield_idle_cores()
     world, listener = GrowingWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
-    engine, scheduler = open_database(database), Scheduler(checkpoint_name(checkpoint))
+    own = None if policy is None else load_driver(policy, checkpoint)  # a checkpoint loads once the server answers
+    engine, scheduler = open_database(database), Scheduler(own.name if own else checkpoint_name(checkpoint))
     app = create_app(world, engine, scheduler)
     if page:
         from evolvenav_frontend.page import mount_page
@@ -63,13 +66,11 @@ def serve(
     def load() -> None:
         with console.status("Loading the agent…"):
             from evolvenav_backend.engine.worker import ModelWorker
-            from evolvenav_model.checkpoints.checkpoint import load_checkpoint
-            from evolvenav_model.engine.cpu_tuning import for_inference
 
-            agent = for_inference(load_checkpoint(checkpoint))
+            driver = own or load_driver(None, checkpoint)
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
-        scheduler.start(ModelWorker(agent, world, RunStore(engine), scheduler.checkpoint, cache_mib << 20))
+        scheduler.start(ModelWorker(driver, world, RunStore(engine), scheduler.checkpoint, cache_mib << 20))
 
     try:
         listener.run(app, load)

@@ -1,20 +1,21 @@
-"""The model's decision and words, as the API gives them."""
+"""An agent's decision and reasoning, in the API's schemas."""
 
 from evolvenav_backend.engine.run_cache import Turn
 from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
-from evolvenav_model.engine.session import Prediction
+from evolvenav_model.policy import STOP, Decision
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
 from evolvenav_world.datasets.registry import get_dataset
+from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.world import World
 
 
-def describe_move(turn: Turn, decision: Prediction) -> Move:
-    walk, chosen = turn.walk, decision.chosen
-    offered = zip(walk.map.offered[decision.step], decision.probabilities, strict=True)
+def describe_move(turn: Turn, decision: Decision) -> Move:
+    walk = turn.walk
+    chosen = walk.map.chosen[-1]
     return Move(
         run_id=turn.run.id,
-        step=decision.step,
+        step=chosen.step,
         viewpoint=chosen.path[0],
         done=walk.map.outcome is not None,
         outcome=walk.map.outcome,
@@ -25,11 +26,21 @@ def describe_move(turn: Turn, decision: Prediction) -> Move:
             heading=walk.map.heading_rad,
         ),
         overridden=turn.choice is not None,
-        candidates=[
-            Option(viewpoint=c.viewpoint, direction=c.direction, probability=p) for c, p in offered if c.direction
-        ],
-        stop_probability=decision.probabilities[0],
+        candidates=_options(walk.map, decision),
+        stop_probability=decision.probability(STOP),
     )
+
+
+def _options(run_map: RunMap, decision: Decision) -> list[Option]:
+    """The moves that were offered and, if a policy chose to go back to a visited viewpoint, that move."""
+    moves, chosen = run_map.offered[-1], run_map.chosen[-1]
+    if chosen not in moves and decision.probability(chosen.viewpoint):
+        moves = [*moves, chosen]
+    return [
+        Option(viewpoint=move.viewpoint, direction=move.direction, probability=decision.probability(move.viewpoint))
+        for move in moves
+        if move.direction
+    ]
 
 
 def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer:

@@ -1,4 +1,4 @@
-"""What a request for a step comes to: a stored answer, or a turn for the model."""
+"""Resolves a step request to a stored answer, or to a turn for the agent, and caches runs between steps."""
 
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.db.tables import Run
 from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
-from evolvenav_model.engine.session import Session
-from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.engine.driver import Driver, RunBatch
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.run_map import Candidate
@@ -28,17 +27,17 @@ class Turn:
     run: Run
     copied: list[StepAnswer]  # a branch's earlier steps, which are stored with this one
     walk: Walk
-    session: Session
+    batch: RunBatch
     choice: Candidate | None
 
 
 class RunCache:
     """The database holds each run. The KV caches that are kept here only save reading it again."""
 
-    def __init__(self, agent: Navigator, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
-        self._agent, self._world, self._store, self._checkpoint = agent, world, store, checkpoint
+    def __init__(self, driver: Driver, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
+        self._driver, self._world, self._store, self._checkpoint = driver, world, store, checkpoint
         self._cache_bytes = cache_bytes
-        self._kept: OrderedDict[str, tuple[Walk, Session, int]] = OrderedDict()  # with its bytes, the oldest first
+        self._kept: OrderedDict[str, tuple[Walk, RunBatch, int]] = OrderedDict()  # with its bytes, the oldest first
 
     def begin(self, job: StepJob, run: Run | None) -> Turn | StepAnswer:
         wish, run = job.wish, run or self._new_run(job)
@@ -53,16 +52,16 @@ class RunCache:
             raise ConflictError(f"run {run.id} has ended, at step {run.step_count - 1}")
         elif number > run.step_count:
             raise ConflictError(f"step {number} cannot be taken yet: the next step is {run.step_count}")
-        walk, session = self._resume(run, copied)
+        walk, batch = self._resume(run, copied)
         choice = (
             None
             if wish.choose is None
             else walk.candidate(walk.map.viewpoint if wish.choose == "stop" else wish.choose)
         )
-        return Turn(job, run, copied, walk, session, choice)
+        return Turn(job, run, copied, walk, batch, choice)
 
     def keep(self, turn: Turn) -> None:
-        self._kept[turn.run.id] = (turn.walk, turn.session, turn.session.cached_bytes)
+        self._kept[turn.run.id] = (turn.walk, turn.batch, turn.batch.cached_bytes)
         while len(self._kept) > MAX_CACHED_RUNS or self.cached_bytes > self._cache_bytes:
             self._kept.popitem(last=False)
 
@@ -73,7 +72,7 @@ class RunCache:
     def _new_run(self, job: StepJob) -> Run:
         return Run(**_origin(self._world, job.wish), checkpoint=self._checkpoint, visitor=job.visitor)
 
-    def _resume(self, run: Run, copied: list[StepAnswer]) -> tuple[Walk, Session]:
+    def _resume(self, run: Run, copied: list[StepAnswer]) -> tuple[Walk, RunBatch]:
         kept = self._kept.pop(run.id, None)
         if kept and kept[0].map.step == run.step_count:  # another replica may have gone on
             kept[0].observe()
@@ -81,13 +80,13 @@ class RunCache:
         past = self._store.steps(run.id, run.step_count) if run.step_count else copied
         monitoring.REPLAYS.inc(bool(past))
         building = self._world.building(run.building)
-        walk = self._agent.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
+        walk = self._driver.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
         try:
             for answer in past:
                 walk.take(walk.candidate(answer.action.viewpoint))
         except UserError as error:
             raise ConflictError(f"run {run.id} cannot go on with this building and checkpoint: {error}") from None
-        return walk, Session(self._agent, [walk.map])
+        return walk, self._driver.batch([walk.map])
 
 
 def _origin(world: World, wish: StepRequest) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from evolvenav_backend.engine.run_cache import RunCache, Turn
 from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
 from evolvenav_model.engine.batching import of_like_size
-from evolvenav_model.engine.session import Session, most_likely
-from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.engine.driver import Driver
 from evolvenav_world.errors import ConflictError, UserError
+from evolvenav_world.views.features import ENCODER_WIDTHS
+from evolvenav_world.views.store import WORDS
 from evolvenav_world.world import World
 
 MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: a short one need not wait for long ones
@@ -20,10 +21,11 @@ Result = tuple[StepJob, StepAnswer | Exception]
 
 
 class ModelWorker:
-    def __init__(self, agent: Navigator, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
-        self.device, self.perception = str(agent.device), str(agent.config.perception)
-        self._world, self._store = world, store
-        self._turns = RunCache(agent, world, store, checkpoint, cache_bytes)
+    def __init__(self, driver: Driver, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
+        self.device = driver.device
+        self.perception = next((name for name in driver.perceives if name in ENCODER_WIDTHS), WORDS)  # for uploads
+        self._driver, self._world, self._store = driver, world, store
+        self._turns = RunCache(driver, world, store, checkpoint, cache_bytes)
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
         """An answer is stored before it is yielded. A job that is refused changes nothing, and harms no other."""
@@ -40,15 +42,16 @@ class ModelWorker:
                 job.emit("action", Move(**dict(begun)))
                 job.emit("token", Token(text=begun.reasoning.text))
                 yield job, begun
-        for batch in of_like_size(turns, lambda turn: (len(turn.run.instruction.encode()),), MAX_BATCH_BYTES):
-            yield from self._take_together(batch)
+        limit = MAX_BATCH_BYTES if self._driver.batch_size > 1 else 0  # a policy's answer need not wait for others
+        for group in of_like_size(turns, lambda turn: (len(turn.run.instruction.encode()),), limit):
+            yield from self._take_together(group)
         monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 
     def _take_together(self, turns: list[Turn]) -> Iterator[Result]:
         try:
             with monitoring.MODEL_SECONDS.time():
                 answers = self._compute(turns)
-        except UserError as error:  # such as a viewpoint without captions: find out whose it is
+        except Exception as error:  # such as a fault in a policy, which fails its own step alone: find out whose it is
             for turn in turns:
                 yield from [(turn.job, error)] if len(turns) == 1 or turn.job.abandoned else self.take([turn.job])
             return
@@ -65,23 +68,20 @@ class ModelWorker:
                 yield turn.job, self._lost(turn, answer.step)
 
     def _compute(self, turns: list[Turn]) -> list[StepAnswer]:
-        session, choices = (
-            Session.joined([turn.session for turn in turns]),
-            {turn.walk.map: turn.choice for turn in turns},
-        )
-        decisions = session.step(lambda run_map, *rest: choices[run_map] or most_likely(run_map, *rest))
+        batch = self._driver.join([turn.batch for turn in turns])
+        decisions = batch.step({turn.walk.map: turn.choice for turn in turns if turn.choice})
         moves, texts = list(map(describe_move, turns, decisions)), [""] * len(turns)
         for turn, move in zip(turns, moves, strict=True):
             turn.job.emit("action", move)
-        for longer in session.reason():
+        for longer in batch.reason():
             if all(turn.job.abandoned for turn in turns):
                 raise AbandonedError
             for turn, before, text in zip(turns, texts, longer, strict=True):
                 if turn.job.streamed and text != before:
                     turn.job.emit("token", Token(text=text[len(before) :]))
             texts = longer
-        for turn, own in zip(turns, session.split(), strict=True):
-            turn.session = own
+        for turn, own in zip(turns, batch.split(), strict=True):
+            turn.batch = own
         return [describe_step(self._world, *step) for step in zip(turns, moves, texts, strict=True)]
 
     def _won(self, turn: Turn, answer: StepAnswer) -> StepAnswer:

@@ -40,7 +40,7 @@ class StepRequest(BaseModel):
     episode: Text | None = None
     run_id: Text | None = None
     step: int | None = Field(None, ge=0, description="Repeating a step's number returns its stored answer.")
-    choose: Text | None = Field(None, description="Overrides the agent: a candidate, a neighbor, or `stop`.")
+    choose: Text | None = Field(None, description="Overrides the agent: a viewpoint that the run has seen, or `stop`.")
     branch: bool | None = Field(None, description="If `step` is stored already, take it anew in a copy of the run.")
 
     @model_validator(mode="after")

@@ -1,24 +1,39 @@
-"""What a score is worth: that of a random agent, and those of this agent when its inputs tell it nothing."""
+"""Baselines: a random policy, and episodes whose views or instructions are shuffled."""
 
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache
 from random import Random
-from typing import Any
+from statistics import fmean
+from typing import Any, Self
 
+from evolvenav_model.policy import STOP, Decision, Observation
 from evolvenav_training.evaluation.runner import Task
 from evolvenav_world.env.building import Building
 
 
-def random_paths(tasks: Sequence[Task]) -> list[list[str]]:
-    """As many random moves as the split's reference paths have on average, to unvisited viewpoints if it can."""
-    rng, paths = Random(0), [[episode.start] for _, episode in tasks]
-    for _ in range(round(sum(len(episode.path) - 1 for _, episode in tasks) / len(tasks))):
-        for (building, _), path in zip(tasks, paths, strict=True):
-            if links := list(building.links[path[-1]]):
-                path.append(rng.choice([there for there in links if there not in path] or links))
-    return paths
+class RandomPolicy:
+    """Makes `moves` random moves, each to an unvisited neighbour if there is one, and then stops."""
+
+    name = "random"
+    perceives = ()
+
+    def __init__(self, moves: int = 5, seed: int = 0):
+        self.moves, self.seed = moves, seed
+
+    @classmethod
+    def for_tasks(cls, tasks: Sequence[Task]) -> Self:
+        """With as many moves as the reference paths have on average."""
+        return cls(round(fmean(len(episode.path) - 1 for _, episode in tasks)))
+
+    def act(self, observation: Observation) -> Decision:
+        neighbors = [link.viewpoint for link in observation.panorama.links]
+        if observation.step >= self.moves or not neighbors:
+            return Decision(STOP)
+        options = [there for there in neighbors if there not in observation.visited] or neighbors
+        rng = Random(repr((self.seed, observation.instruction, observation.path)))  # the same in any order of runs
+        return Decision(rng.choice(options), probabilities=dict.fromkeys(options, 1 / len(options)))
 
 
 def shuffle_instructions(tasks: Sequence[Task]) -> list[Task]:
@@ -40,4 +55,5 @@ def _with_others_views(building: Building) -> Building:
     shuffled: Any = copy(building)
     shuffled.captions = lambda viewpoint: building.captions(other[viewpoint])
     shuffled.features = lambda encoder, viewpoint: building.features(encoder, other[viewpoint])
+    shuffled.panorama = lambda viewpoint: building.panorama(other[viewpoint])
     return shuffled

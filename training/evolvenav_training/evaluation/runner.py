@@ -1,62 +1,98 @@
-"""Runs the agent greedily over episodes, in batches."""
+"""Runs any agent over episodes, in batches as large as its driver allows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-from evolvenav_model.engine.session import Session
-from evolvenav_model.engine.stepping import run_steps
-from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_model.prompting.template import landmarks_towards, read_sentence
+from evolvenav_model.engine.driver import Driver, Step, drive
+from evolvenav_model.prompting.template import landmarks_towards
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.building import Building
+from evolvenav_world.env.run_map import Outcome
 from evolvenav_world.env.walk import Walk
 from evolvenav_world.errors import NotFoundError
 
+if TYPE_CHECKING:
+    from evolvenav_model.modeling.navigator import Navigator
+
 Task = tuple[Building, Episode]
-BATCH_WEIGHTS = 2e10  # on a GPU, the episodes in a batch times the LLM's weights
-CPU_BATCH_EPISODES = 32
+Advance = Callable[[int], None]  # is told how many more episodes have ended
 
 
-def begin(agent: Navigator, task: Task, max_steps: int) -> Walk:
+@dataclass(frozen=True)
+class Run:
+    policy: str  # its name
+    instruction: str
+    path: list[str]  # every viewpoint passed, from the start
+    steps: list[Step]
+    outcome: Outcome
+
+
+def begin(agent: "Driver | Navigator", task: Task, max_steps: int) -> Walk:
     building, episode = task
     return agent.walk(building, episode.instruction, episode.start, episode.heading_rad, max_steps)
 
 
-def _batches(agent: Navigator, tasks: Sequence[Task], max_steps: int) -> Iterator[dict[int, Walk]]:
-    """Instructions of like length go together, so that little is padding."""
-    size = CPU_BATCH_EPISODES if agent.device.type == "cpu" else max(8, int(BATCH_WEIGHTS / agent.llm.num_parameters()))
-    order = sorted(range(len(tasks)), key=lambda index: len(tasks[index][1].instruction))
-    for first in range(0, len(order), size):
-        yield {index: begin(agent, tasks[index], max_steps) for index in order[first : first + size]}
+def finish(driver: Driver, walks: Sequence[Walk], explain: bool) -> list[Run]:
+    steps: dict[Walk, list[Step]] = {walk: [] for walk in walks}
+    for walk, step in drive(driver, walks, explain):
+        steps[walk].append(step)
+    runs = []
+    for walk in walks:
+        assert walk.map.outcome
+        runs.append(Run(driver.name, walk.map.instruction, walk.map.path, steps[walk], walk.map.outcome))
+    return runs
+
+
+def run_tasks(
+    driver: Driver, tasks: Sequence[Task], max_steps: int, explain: bool = False, advance: Advance | None = None
+) -> list[Run]:
+    """A navigator generates its reasoning only with `explain`, since no action depends on it."""
+    runs: dict[int, Run] = {}
+    for walks in _batches(driver, tasks, max_steps):
+        runs.update(zip(walks, finish(driver, list(walks.values()), explain), strict=True))
+        if advance:
+            advance(len(walks))
+    return [runs[index] for index in range(len(tasks))]
 
 
 def run_episodes(
-    agent: Navigator, tasks: Sequence[Task], max_steps: int, advance: Callable[[int], None] = lambda count: None
+    agent: "Driver | Navigator", tasks: Sequence[Task], max_steps: int, advance: Advance | None = None
 ) -> list[list[str]]:
-    """The path walked in each task. No reasoning is generated, since no action depends on it."""
-    paths: dict[int, list[str]] = {}
-    for walks in _batches(agent, tasks, max_steps):
-        session = Session(agent, [walk.map for walk in walks.values()])
-        for _ in run_steps(session, list(walks.values())):
-            pass
-        paths |= {index: walk.map.path for index, walk in walks.items()}
-        advance(len(walks))
-    return [paths[index] for index in range(len(tasks))]
+    """The path walked in each task."""
+    return [run.path for run in run_tasks(_driver(agent), tasks, max_steps, advance=advance)]
 
 
-def reasoning_scores(agent: Navigator, tasks: Sequence[Task], max_steps: int) -> dict[str, float]:
+def reasoning_scores(agent: "Driver | Navigator", tasks: Sequence[Task], max_steps: int) -> dict[str, float]:
     """In percent: moves whose text states the direction taken, and landmarks named that are seen in that direction."""
-    directions, landmarks = [], []
-    for walks in _batches(agent, tasks, max_steps):
-        session = Session(agent, [walk.map for walk in walks.values()])
-        for predictions in run_steps(session, list(walks.values())):
-            for (prompt, step, _, chosen), text in zip(predictions, session.explain(), strict=True):
-                if not chosen.is_stop:
-                    named, direction = read_sentence(text)
-                    directions.append(direction == chosen.direction)
-                    with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
-                        seen = landmarks_towards(chosen, prompt.map.offered[step])
-                        landmarks += [name in seen for name in named]
+    driver = _driver(agent)
+    directions: list[bool] = []
+    landmarks: list[bool] = []
+    for walks in _batches(driver, tasks, max_steps):
+        for walk, step in drive(driver, list(walks.values()), explain=True):
+            chosen, reasoning = walk.map.chosen[step.number], step.reasoning
+            if not chosen.is_stop:
+                directions.append(reasoning.direction == chosen.direction)
+                with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
+                    seen = landmarks_towards(chosen, walk.map.offered[step.number])
+                    landmarks += [name in seen for name in reasoning.landmarks]
     shares = {"true_directions": directions, "seen_landmarks": landmarks}
     return {"explained_moves": len(directions)} | {name: 100 * fmean(hits) for name, hits in shares.items() if hits}
+
+
+def _driver(agent: "Driver | Navigator") -> Driver:
+    if isinstance(agent, Driver):
+        return agent
+    from evolvenav_model.engine.navigator_driver import NavigatorDriver  # other policies need not load torch
+
+    return NavigatorDriver(agent)
+
+
+def _batches(driver: Driver, tasks: Sequence[Task], max_steps: int) -> Iterator[dict[int, Walk]]:
+    """Instructions of like length go together, so that little is padding."""
+    size = driver.batch_size
+    order = sorted(range(len(tasks)), key=lambda index: len(tasks[index][1].instruction))
+    for first in range(0, len(order), size):
+        yield {index: begin(driver, tasks[index], max_steps) for index in order[first : first + size]}

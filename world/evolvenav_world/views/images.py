@@ -1,6 +1,5 @@
 """Reading and writing images, so that a bad or huge one is named."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,6 @@ from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import replacing
 
 MAX_PIXELS = 16384 * 8192
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 
 
 @contextmanager
