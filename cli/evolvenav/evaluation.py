@@ -11,7 +11,7 @@ from evolvenav_training.evaluation.runner import Run, run_tasks
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.errors import UserError
-from evolvenav_world.evaluation.leaderboard import format_results, score_trajectory
+from evolvenav_world.evaluation.leaderboard import format_results
 from evolvenav_world.evaluation.metrics import Scores, mean_scores
 from evolvenav_world.files import expand_home, write_text
 from evolvenav_world.world import World, check_episode
@@ -63,15 +63,15 @@ def load_episodes(
 def evaluate(policy: Policy, episodes: Iterable[LoadedEpisode], *, explain: bool = False) -> Evaluation:
     """Runs a policy on episodes of one dataset. An `Agent` generates its reasoning only with `explain`."""
     episodes = list(episodes)
-    dataset = _one_dataset(episodes)
+    dataset = get_dataset(_one_dataset(episodes))
     tasks = [(episode.split.world.building(episode.building), episode) for episode in episodes]
     for task in tasks:
         check_episode(*task)
     driver = driver_for(policy)
-    runs = run_tasks(driver, tasks, get_dataset(dataset).max_steps, explain)
+    runs = run_tasks(driver, tasks, dataset.max_steps, explain)
     scores = [
-        score_trajectory(episode.split.world, dataset, episode, run.path)
-        for episode, run in zip(episodes, runs, strict=True)
+        dataset.score(building, episode, run.path) if episode.goals else None
+        for (building, episode), run in zip(tasks, runs, strict=True)
     ]
     scored = [row for row in scores if row]
     metrics: Scores = mean_scores(scored) if scored else {"episodes": len(episodes)}
