@@ -131,6 +131,13 @@ def test_annotations_may_have_a_row_for_each_instruction(line, rows):
     assert {id: episode.instruction for id, episode in episodes.items()} == {"8_0": "One.", "8_1": "Two."}
 
 
+def test_annotations_and_results_may_be_json_lines(figures, line):
+    rows = [PLACE | {"instr_id": id, "instruction": "Go.", "trajectory": list("vwx")} for id in ("8_0", "8_1")]
+    (file := line / "R2R" / "R2R_lines_enc.jsonl").write_text("".join(f"{json.dumps(row)}\r\n\n" for row in rows))
+    scores = figures("score", file, "--dataset", "r2r", "--split", "lines", "--data", line)
+    assert (scores["episodes"], scores["spl"]) == (2, 100)
+
+
 def test_a_split_may_have_any_name(line):
     make(line, {"R2R/R2R_my_part_enc.json": [R2R | {"path_id": 9}], "buildings/b/episodes_night.json": [OWN]})
     assert metrics(line, "r2r", {"9_0": "vwx"}, "my_part") == [0, 100, 100, 100]

@@ -49,8 +49,12 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, shape: type[T]) -> T:
+    """A `.jsonl` file is read as the list of its lines."""
+    text = read_text(path)
+    if path.suffix.lower() == ".jsonl":
+        text = "[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]"
     try:
-        return TypeAdapter(shape).validate_json(read_text(path))
+        return TypeAdapter(shape).validate_json(text)
     except ValidationError as error:
         raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
 

@@ -20,7 +20,7 @@ router = APIRouter(prefix="/results", tags=["results"])
 @router.post("", dependencies=OWNER_ONLY, openapi_extra=FILE_BODY)
 async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> AddedResults:
     """The body is a leaderboard file, from any agent. Its episodes' ids tell which split it is for."""
-    async with received(request, ".json") as file:
+    async with received(request, ".jsonl" if name.lower().endswith(".jsonl") else ".json") as file:
         return await run_in_threadpool(_add, services, file, name)
 
 

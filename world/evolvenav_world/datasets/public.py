@@ -60,7 +60,7 @@ def download(client: httpx2.Client, file: PublicFile, root: Path, mirror: str | 
         if file.convert and not mirror:
             try:
                 scratch.write_text(file.convert(scratch), encoding="utf-8")
-            except (ValueError, BadZipFile, OSError) as error:
+            except (UserError, ValueError, BadZipFile, OSError) as error:
                 raise UserError(f"{url} cannot be made into {file.path}: {error}") from None
         if differs(file, scratch):
             raise UserError(f"{url} does not have the checksum that was expected")

@@ -61,7 +61,13 @@ class R2R(Dataset):
     name = "r2r"
     max_steps = 15
     folders = ("R2R", "R2R/annotations", "annotations", "tasks/R2R/data")
-    file_names = ("R2R_{split}.json", "R2R_{split}_enc.json", "FGR2R_{split}.json")
+    file_names = (
+        "R2R_{split}.json",
+        "R2R_{split}_enc.json",
+        "FGR2R_{split}.json",
+        "R2R_{split}.jsonl",
+        "R2R_{split}_enc.jsonl",
+    )
     downloads = (
         PublicFile(
             "R2R/R2R_train.json",

@@ -57,7 +57,10 @@ def read_sightings(path: Path) -> dict[tuple[str, str], list[str]]:
 
 
 def compact_rows(download: Path) -> str:
-    return json.dumps(json.loads(download.read_bytes()), separators=(",", ":"))
+    """Without white space, and without `instructions_l`, which repeats the instructions word by word."""
+    rows = read_json(download, list[dict[str, Any]])
+    kept = [{key: value for key, value in row.items() if key != "instructions_l"} for row in rows]
+    return json.dumps(kept, separators=(",", ":"))
 
 
 def boxes_from_archive(download: Path) -> str:
@@ -75,7 +78,7 @@ class Reverie(Dataset):
     max_steps = 15
     success_radius_m = 0.0
     folders = ("REVERIE", "REVERIE/annotations", "annotations", "tasks/REVERIE/data")
-    file_names = ("REVERIE_{split}.json", "REVERIE_{split}_enc.json")
+    file_names = ("REVERIE_{split}.json", "REVERIE_{split}_enc.json", "REVERIE_{split}_enc.jsonl")
     downloads = (
         PublicFile(
             "REVERIE/REVERIE_train.json",
