@@ -29,7 +29,9 @@ def bad(tmp_path_factory, root, world):
     (bad / "cut.json").write_text('[{"instr_id": "0_0", "traj')
     (bad / "binary.json").write_bytes(b"\xff\xfe\x00")
     (bad / "recipe.yaml").write_text("mix: [1, 2")
-    paths = {"jump": [episode.start, episode.path[-1]], "elsewhere": episode.path[1:], "one": episode.path}
+    links = world.building(episode.building).links
+    far = next(viewpoint for viewpoint in links if viewpoint not in (episode.start, *links[episode.start]))
+    paths = {"jump": [episode.start, far], "elsewhere": episode.path[1:], "one": episode.path}
     for name, path in paths.items():
         (bad / f"{name}.json").write_text(json.dumps([{"instr_id": "0_0", "trajectory": [[v, 0, 0] for v in path]}]))
     for name, file in {"graph": "connectivity/elm_connectivity.json", "captions": "captions/elm.json"}.items():
@@ -50,12 +52,12 @@ def bad(tmp_path_factory, root, world):
         (f"score {{bad}}/jump.json {R2R} --partial", "is no edge"),
         (f"score {{bad}}/elsewhere.json {R2R} --partial", "does not begin at the start"),
         (f"score {{bad}}/one.json {R2R}", "5 of 6 episodes have no result"),
-        (f"score {{bad}}/one.json {R2R} --split test", "r2r test has no goals"),
+        (f"score {{bad}}/one.json {R2R} --split test", "episodes have no result"),
         (f"eval {R2R} --split test", "r2r test has no goals"),
         (f"eval {R2R} --split val", "no split 'val'"),
         (f"eval {R2R} --out {{bad}}", "is a folder"),
         ("eval --dataset r2r", "needs a --data root"),
-        ("eval --dataset reverie", "'reverie' is not one of"),
+        ("eval --dataset rxr", "no dataset 'rxr'"),
         ("eval --dataset r2r --data {bad}/absent", "is not a folder"),
         ("eval --dataset r2r --data {bad}/graph", "elm_connectivity.json is malformed"),
         ("eval --dataset r2r --data {bad}/captions --out {bad}/one.json", "elm.json is malformed"),

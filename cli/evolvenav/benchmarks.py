@@ -58,6 +58,8 @@ def evaluate(
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
     if metrics := score_results(world, dataset, split, ResultFile(paths), partial=True).metrics:
+        if goalless := sum(not episode.goals for episode in episodes):
+            log.warning("%d of the episodes have no goals, and are not scored", goalless)
         _report(metrics | reasoning, as_json)
     else:
         log.warning("%s %s has no goals, so it is not scored here: submit %s to its leaderboard", dataset, split, out)

@@ -18,8 +18,11 @@ from evolvenav_world.world import World
 def score_file(world: World, name: str, file: ResultFile) -> tuple[Results, Report]:
     dataset, split = find_split(world, file.paths)
     report = score_results(world, dataset, split, file, partial=True)
-    counts = {"episodes": len(report.scores), "missing": report.missing}
-    return Results(name=name, dataset=dataset, split=split, metrics=report.metrics, **counts), report
+    count = len(report.scores)
+    row = Results(
+        name=name, dataset=dataset, split=split, episodes=count, missing=report.missing, metrics=report.metrics
+    )
+    return row, report
 
 
 class ResultsStore:
