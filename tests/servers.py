@@ -6,6 +6,7 @@ import secrets
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,7 +21,8 @@ from evolvenav_backend.db.database import open_database
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import Access, Guard
-from evolvenav_backend.tours import GrowingWorld
+from evolvenav_backend.live_world import LiveWorld
+from evolvenav_model.checkpoints.locate import CheckpointId
 
 CHECKOUT = Path(__file__).parent.parent
 COMMAND = Path(sys.executable).with_name("evolvenav")
@@ -88,12 +90,12 @@ def start_server(shipped, root, database, tmp_path, monkeypatch):
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "own"))
 
-    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28, driver=None):
+    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28, driver=None, digest="a" * 64):
         driver = driver or NavigatorDriver(shipped, "lite")
-        world, engine, scheduler = GrowingWorld(root), open_database(database), Scheduler(driver.name)
+        world, engine, scheduler = LiveWorld(root), open_database(database), Scheduler(driver.name)
         stack.callback(engine.dispose)
         stack.callback(scheduler.stop)
-        if worker := wrap(ModelWorker(driver, world, RunStore(engine), driver.name, cache_bytes)):
+        if worker := wrap(ModelWorker(driver, world, RunStore(engine), CheckpointId(driver.name, digest), cache_bytes)):
             scheduler.start(worker)
         return TestClient(Guard(create_app(world, engine, scheduler), access), base_url="http://localhost")
 
@@ -125,6 +127,13 @@ def story(answers):
 
 def path_of(answers):
     return [answers[0]["viewpoint"], *(viewpoint for answer in answers for viewpoint in answer["action"]["path"][1:])]
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def metric(client, name):

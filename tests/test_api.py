@@ -42,7 +42,9 @@ def test_an_episode_goes_as_in_eval_and_is_scored(client, shipped, world, datase
     building = world.building(episode.building)
     [path] = run_episodes(shipped, [(building, episode)], limit)
     assert path_of(answers) == path
-    assert answers[-1]["metrics"]["ne"] == building.distance_m(path[-1], episode.goals)
+    assert answers[-1]["metrics"]["ne"] == building.distance_m(
+        path[-1], episode.path[-1:] if dataset == "cvdn" else episode.goals
+    )
 
 
 def test_an_episode_of_the_test_split_runs_unscored(client):

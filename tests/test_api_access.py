@@ -42,7 +42,13 @@ def test_visitors_of_a_public_server_keep_to_their_own_runs(start_server):
     attempts = [client.get("/episodes/demo/val_unseen/alder_0/attempts").json() for client in (first, second)]
     assert list(map(len, attempts)) == [1, 0]
     assert second.get(f"/runs/{run_id}").status_code == 200  # a link can be shared
-    for line in (f"DELETE /runs/{run_id}", "POST /results", "DELETE /results/x", "PUT /buildings/mine"):
+    for line in (
+        f"DELETE /runs/{run_id}",
+        "POST /results",
+        "DELETE /results/x",
+        "PUT /buildings/b",
+        "DELETE /buildings/b",
+    ):
         assert first.request(*line.split()).status_code == 403
     assert [client.get("/limits").json()["may_upload"] for client in (first, owner)] == [False, True]
     assert owner.delete(f"/runs/{run_id}").status_code == 204
@@ -64,8 +70,10 @@ def test_a_missing_key_file_is_made_once_and_is_private(tmp_path):
 
 def test_health_tells_loading_from_ready(start_server, shipped):
     loading, ready = start_server(wrap=lambda stepper: None).get("/health"), start_server().get("/health")
-    assert (loading.status_code, loading.json()) == (503, {"status": "loading", "checkpoint": "lite", "device": None})
-    assert ready.json() == {"status": "ready", "checkpoint": "lite", "device": str(shipped.device)}
+    both = {"checkpoint": "lite", "detail": None}
+    assert loading.status_code == 503
+    assert loading.json() == both | {"status": "loading", "checkpoint_digest": None, "device": None}
+    assert ready.json() == both | {"status": "ready", "checkpoint_digest": "a" * 64, "device": str(shipped.device)}
 
 
 def test_a_checkpoint_that_fails_to_load_ends_the_server(cli, tmp_path):

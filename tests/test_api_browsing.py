@@ -70,7 +70,7 @@ def test_a_leaderboard_file_is_scored_sorted_and_kept(client, start_server, worl
     paths = {episode.id: episode.path if n % 2 else episode.path[:1] for n, episode in enumerate(episodes)}
     file = client.post("/results?name=a.json", content=format_results(world, dataset, "val_unseen", paths)).json()
     report = score_results(world, dataset, "val_unseen", ResultFile(paths), partial=True)
-    assert (file["metrics"], file.pop("warnings")) == (report.metrics, list(report.warnings))
+    assert (file["metrics"], file["warnings"]) == (report.metrics, list(report.warnings))
     assert [file[key] for key in ("dataset", "split", "episodes", "missing")] == [dataset, "val_unseen", 5, 1]
     assert start_server().get("/results").json() == [file]
     errors = {e.id: world.building("elm").distance_m(paths[e.id][-1], e.path[-1:]) for e in episodes}

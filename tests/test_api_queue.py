@@ -11,7 +11,7 @@ import pytest
 import uvicorn
 
 from evolvenav_backend.schemas.common import LIMITS
-from servers import STREAM, TYPED, Server, connect, finish, metric, step, story
+from servers import STREAM, TYPED, Server, connect, finish, metric, step, story, until, zipped
 
 FIRST = TYPED | {"choose": "v02"}
 
@@ -24,8 +24,11 @@ class Gate:
         self.open.set()
 
     def around(self, stepper):
-        self.stepper, self.device = stepper, stepper.device
+        self.stepper = stepper
         return self
+
+    def __getattr__(self, name):
+        return getattr(self.stepper, name)
 
     def close(self):
         self.open.clear()
@@ -57,13 +60,6 @@ def pool():
         yield pool
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def held(gate, client, pool, first, *others):
     """The responses' futures, once the first request has reached the model and the others wait behind it."""
     gate.close()
@@ -86,10 +82,33 @@ def test_waiting_steps_are_taken_together_and_each_goes_as_it_would_alone(pool, 
     alone = [step(client, **request) for request in [*typed, {"run_id": twin["run_id"]}]]
     futures = held(gate, client, pool, TYPED, *typed, {"run_id": going["run_id"]}, TYPED | {"choose": "v99"})
     _, *together, refused = released(gate, futures)
-    assert gate.batches[-1] == 5
+    assert sorted(gate.batches[-2:]) == [1, 4]  # the long instruction goes alone
     assert story(together) == story(alone)
     assert "no viewpoint 'v99'" in refused["detail"]
     assert story(finish(client, together[3])) == story(finish(client, alone[3]))
+
+
+def test_a_short_run_waits_for_one_long_instruction_at_most(pool, gated):
+    gate, client = gated()
+    long = FIRST | {"instruction": "Walk past the sofa and turn left. " * 70}
+    futures = held(gate, client, pool, *[long] * 4)
+    futures.append(pool.submit(client.post, "/step", json=FIRST))
+    until(lambda: metric(client, "evolvenav_waiting_steps") == 4)
+    released(gate, futures)
+    begun = [run["instruction"] for run in client.get("/runs").json()["runs"]][::-1]
+    assert (begun.index(FIRST["instruction"]), len(begun)) == (1, 5)
+
+
+def test_a_stalled_upload_holds_up_no_other_and_is_dropped(gated, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(LIMITS, "stalled_seconds", 3)
+    _, client = gated()
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=60) as stalled:
+        stalled.sendall(b"PUT /buildings/slow HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nPK")
+        until(lambda: list(tmp_path.glob("evolvenav-upload-*")))
+        assert client.put("/buildings/quick", content=zipped({"notes.txt": ""})).status_code == 422
+        assert stalled.recv(100).startswith(b"HTTP/1.1 408")
+    assert not list(tmp_path.glob("evolvenav-upload-*"))
 
 
 def test_clients_that_come_straight_back_share_the_next_batch(pool, gated, monkeypatch):

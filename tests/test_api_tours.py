@@ -24,11 +24,23 @@ def tour(world, **changes):
 def test_a_tour_shows_its_progress_and_can_be_walked_at_once_on_any_replica(client, start_server, world):
     other, response = start_server(), client.put("/buildings/mine", content=tour(world), headers=STREAM)
     *events, last = response.text.strip().split("\n\n")
-    assert last == 'event: building\ndata: {"id":"mine"}'
+    assert last == 'event: building\ndata: {"id":"mine","warnings":[]}'
     assert events[-1] == 'event: progress\ndata: {"stage":"Looking at the panoramas","done":2,"total":2}'
     assert step(other, building="mine", instruction="Go on.")["candidates"][0]["viewpoint"] == "v02"
     assert client.get("/buildings/mine").json()["estimated"]
     assert [client.put(f"/buildings/{id}", content=b"").status_code for id in ("mine", "alder", "elm")] == [409] * 3
+
+
+def test_a_dropped_link_and_an_unreachable_room_are_in_the_answer(client, world, monkeypatch):
+    monkeypatch.setattr("evolvenav_model.perception.precompute.perceive", lambda *arguments: None)
+    scenes = {
+        "hall": {"panorama": "v01.jpg", "hotSpots": [{"sceneId": "den", "yaw": 0}, {"sceneId": "cellar", "yaw": 9}]},
+        "den": {"panorama": "v02.jpg"},
+        "attic": {"panorama": "v02.jpg"},
+    }
+    content = tour(world, **{"tour.json": json.dumps({"default": {"firstScene": "hall"}, "scenes": scenes})})
+    warnings = client.put("/buildings/mine", content=content).json()["warnings"]
+    assert [any(room in warning for warning in warnings) for room in ("cellar", "attic")] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -1,65 +1,77 @@
-"""The schema, and runs that earlier versions stored."""
+"""The schema, and what earlier versions stored. `stored/` has their servers' databases and answers, by commit."""
 
+import json
+import shutil
+import sqlite3
 from concurrent.futures import ProcessPoolExecutor
-from datetime import UTC, datetime
+from contextlib import closing
 from multiprocessing import get_context
 
+import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from evolvenav_backend.db.database import open_database
-from servers import TYPED, finish, step, story
-
-BEGUN = datetime(2026, 12, 1, 8, 30, tzinfo=UTC)
-
-
-def first_schema_answer(run_id, number, path, outcome=None, overridden=False, metrics=None):
-    action = {"type": "stop" if len(path) == 1 else "move", "viewpoint": path[-1], "path": path, "heading": 1.0}
-    return {
-        "run_id": run_id,
-        "step": number,
-        "viewpoint": path[0],
-        "done": outcome is not None,
-        "outcome": outcome,
-        "action": action,
-        "overridden": overridden,
-        "candidates": [{"viewpoint": "v02", "direction": "left", "probability": 0.75}],
-        "stop_probability": 0.25,
-        "reasoning": {"text": "Words.", "landmarks": [], "direction": None},
-        "metrics": metrics,
-    }
+from evolvenav_world.files import user_root
+from servers import CHECKOUT, TYPED, finish, step, story
 
 
-def test_runs_of_the_first_schema_open_whole_and_go_on(database, start_server):
-    scored = [
-        first_schema_answer("scored", 0, ["v01", "v02"]),
-        first_schema_answer("scored", 1, ["v02"], "stopped", metrics={"sr": 100.0, "ne": 1.5}),
-    ]
-    going = [first_schema_answer("going", 0, ["v01", "v02"], overridden=True)]
-    origin = {"building": "alder", "instruction": TYPED["instruction"], "start": "v01", "heading_rad": 4.7}
-    origin |= {"max_steps": 30, "created_at": BEGUN}
-    engine, tables = open_database(database, revision="1"), sa.MetaData()
-    with engine.begin() as connection:
-        tables.reflect(connection)
-        episode = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
-        for run in (origin | episode | {"id": "scored"}, origin | {"id": "going"}):
-            connection.execute(tables.tables["run"].insert(), run)
-        rows = [{"run_id": answer["run_id"], "number": answer["step"], "answer": answer} for answer in scored + going]
-        connection.execute(tables.tables["step"].insert(), rows)
-    engine.dispose()
+def restore(folder, url, revision, scratch):
+    """Copies the rows of a SQLite dump into a database of that revision, of either kind."""
+    with closing(sqlite3.connect(scratch / "dump.db")) as connection:
+        connection.executescript((folder / "runs.sql").read_text(encoding="utf-8"))
+    source, tables = sa.create_engine(f"sqlite:///{scratch / 'dump.db'}"), sa.MetaData()
+    target = open_database(url, revision)
+    with source.connect() as old, target.begin() as new:
+        tables.reflect(old)
+        if target.name == "postgresql":
+            new.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
+        for table in tables.sorted_tables:
+            if table.name != "alembic_version":
+                copy = sa.Table(table.name, sa.MetaData(), autoload_with=new)
+                new.execute(copy.insert(), [dict(row) for row in old.execute(table.select()).mappings()])
+    source.dispose()
+    target.dispose()
+
+
+def holds(new, old):
+    """Whether an answer has all of an earlier version's. It may have further keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize(("commit", "revision"), [("721012f", "1"), ("fca54ee", "2")])
+def test_what_an_earlier_version_stored_opens_whole_and_goes_on(database, start_server, tmp_path, commit, revision):
+    folder = CHECKOUT / "tests" / "stored" / commit
+    before = json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+    restore(folder, database, revision, tmp_path)
+    for id in before["buildings"]:
+        shutil.copytree(folder / "buildings" / id, user_root() / "buildings" / id)
 
     client = start_server()
-    for steps, summary in ((scored, [2, "stopped", False, True]), (going, [1, None, True, None])):
-        run = client.get(f"/runs/{steps[0]['run_id']}").json()
-        assert run["steps"] == [answer | {"gave_up": False} for answer in steps]
-        assert [run[key] for key in ("step_count", "ending", "guided", "success")] == summary
-        assert datetime.fromisoformat(run["created_at"]) == BEGUN
-    [entry] = client.get("/episodes?outcome=success").json()["episodes"]
-    assert entry["verdict"] == {"success": True, "error": 1.5, "run_id": "scored"}
-    fresh = finish(client, step(client, **TYPED, choose="v02"))
-    assert story(finish(client, step(client, run_id="going"))) == story(fresh[1:])
+    runs = {name: client.get(f"/runs/{run['run_id']}").json() for name, run in before["runs"].items()}
+    assert holds(runs, before["runs"])
+    assert holds(client.get("/results").json(), before["results"])
+    for id, building in before["buildings"].items():
+        assert holds(client.get(f"/buildings/{id}").json(), building)
+        assert client.get(f"/buildings/{id}/viewpoints/hall/panorama").status_code == 200
+        assert step(client, run_id=runs["imported"]["run_id"])["viewpoint"] == "kitchen"
+    scored, going = runs["scored"], runs["going"]
+    assert (scored["step_count"], scored["success"]) == (len(scored["steps"]), scored["steps"][-1]["metrics"]["sr"] > 0)
+    assert (going["ending"], going["guided"], going["building_state"]) == (None, True, "unknown")
+    attempts = client.get("/episodes/demo/val_unseen/alder_0/attempts").json()
+    assert len(attempts) == 1 + len(before["results"])
+    assert client.get("/episodes?search=alder_0").json()["episodes"][0]["verdict"] is None  # another agent's run
+
+    answers = finish(client, step(client, run_id=going["run_id"]))
+    assert "weights not recorded" in answers[0]["warnings"][0]
+    assert story(answers) == story(finish(client, step(client, **TYPED, choose="v02"))[1:])
+    assert client.get(f"/runs/{going['run_id']}").json() == going
 
 
 def differences(url):

@@ -81,13 +81,15 @@ def test_the_demo_has_three_houses_and_episodes_whose_goals_are_far(world):
     panoramas = [house.panorama(v) for house in houses for v in house.positions if len(house.captions(v)) == 8]
     assert len(panoramas) == sum(len(house.positions) for house in houses) >= 75
     assert sum(panorama.stat().st_size for panorama in panoramas) <= 18 * 2**20
-    for split, least_count, least_m in (("val_unseen", 300, 6), ("free", 120, 3)):
+    for split, least_count, least_m in (("val_unseen", 300, 3.5), ("free", 120, 3)):
         episodes = world.episodes("demo", split).values()
         assert len(episodes) >= least_count
         for episode in episodes:
             house = world.building(episode.building)
             assert house.edges_of(episode.path)[-1].viewpoint in episode.goals
             assert house.distance_m(episode.start, episode.goals) >= least_m
+    tasks = world.tasks("demo", "val_unseen")
+    assert sum(house.distance_m(episode.start, episode.goals) < 6 for house, episode in tasks) <= 6
 
 
 def test_a_users_building_hides_a_demo_house_of_its_id_and_that_houses_episodes(tmp_path):

@@ -1,33 +1,31 @@
 """The FastAPI application."""
 
-import logging
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
-from sqlalchemy.exc import OperationalError
 from starlette.requests import ClientDisconnect
 
+from evolvenav_backend.db.probe import WriteProbe
 from evolvenav_backend.db.results import ResultsStore
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.dependencies import Services
-from evolvenav_backend.engine.scheduler import BusyError, Scheduler
+from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import refusal
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.monitoring import Timer
+from evolvenav_backend.problems import DATABASE_ERRORS, explain
 from evolvenav_backend.routes import buildings, episodes, results, runs, server
 from evolvenav_backend.schemas.common import Problem
-from evolvenav_world.errors import ConflictError, NotFoundError, UserError
+from evolvenav_world.errors import UserError
 from evolvenav_world.files import first_problem
-from evolvenav_world.world import World
 
-log = logging.getLogger(__name__)
-STATUS_OF: dict[type, int] = {NotFoundError: 404, ConflictError: 409}
 RETRY = {"Retry-After": "1"}
 
 
-def create_app(world: World, database: Engine, scheduler: Scheduler) -> FastAPI:
+def create_app(world: LiveWorld, database: Engine, scheduler: Scheduler) -> FastAPI:
     app = FastAPIOffline(  # FastAPI's own documentation page loads its scripts from another host
         title="evolvenav",
         version=version("evolvenav"),
@@ -36,11 +34,11 @@ def create_app(world: World, database: Engine, scheduler: Scheduler) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         responses={"4XX": {"model": Problem}},
     )
-    app.state.services = Services(world, RunStore(database), ResultsStore(database), scheduler)
+    app.state.services = Services(world, RunStore(database), ResultsStore(database), WriteProbe(database), scheduler)
     app.add_middleware(Timer)
     for module in (runs, buildings, episodes, results, server):
         app.include_router(module.router)
-    for kind in (UserError, RequestValidationError, OperationalError, ClientDisconnect):
+    for kind in (UserError, RequestValidationError, ClientDisconnect, *DATABASE_ERRORS):
         app.add_exception_handler(kind, _refuse)
     return app
 
@@ -51,9 +49,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
             return refusal(422, "the body must be JSON, sent with Content-Type: application/json")
         case RequestValidationError():
             return refusal(422, first_problem(error.errors()))
-        case BusyError():
-            return refusal(429, str(error), RETRY)
-        case OperationalError():
-            log.error("the database failed: %s", error.orig)
-            return refusal(503, "the database does not answer: try again shortly", RETRY)
-    return refusal(STATUS_OF.get(type(error), 422), str(error))
+        case ClientDisconnect():
+            return refusal(422, "the client has left")
+    status, message = explain(error)
+    return refusal(status, message, RETRY if status in (429, 503) else None)

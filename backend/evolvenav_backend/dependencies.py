@@ -1,34 +1,38 @@
 """What routes share, injected by type."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
 
+from evolvenav_backend.db.probe import WriteProbe
 from evolvenav_backend.db.results import ResultsStore
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import VISITOR_HEADER
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.common import Text
-from evolvenav_world.world import World
 
 
 @dataclass
 class Services:
-    world: World
+    world: LiveWorld
     store: RunStore
     results: ResultsStore
+    probe: WriteProbe
     scheduler: Scheduler
-    importing: asyncio.Lock = field(default_factory=asyncio.Lock)
-    last_import: asyncio.Future[None] | None = None  # the event loop would not keep it alive
+    # One import and one leaderboard file at a time. A process that ends waits for the import to clean up.
+    importer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "imports"))
+    scoring: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 async def _services(request: Request) -> Services:
     return request.app.state.services
 
 
-async def _world(request: Request) -> World:
+async def _world(request: Request) -> LiveWorld:
     return request.app.state.services.world
 
 
@@ -42,7 +46,7 @@ async def _owner(request: Request) -> None:
 
 
 ServicesDep = Annotated[Services, Depends(_services)]
-WorldDep = Annotated[World, Depends(_world)]
+WorldDep = Annotated[LiveWorld, Depends(_world)]
 Visitor = Annotated[str | None, Depends(_visitor)]  # None for the server's owner
 OWNER_ONLY = [Depends(_owner)]
 

@@ -10,6 +10,7 @@ from rich.progress import Progress
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data
+from evolvenav.signals import unwinding_on_sigterm
 from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
@@ -25,6 +26,7 @@ Buildings = Annotated[
 ]
 
 
+@unwinding_on_sigterm()
 def import_tour(
     source: Annotated[Path, Argument(help="A Marzipano export, a Pannellum tour, or photos with a table. Or a zip.")],
     name: Annotated[str, Option(metavar="ID", help="The new building's id.")],
@@ -37,9 +39,10 @@ def import_tour(
     perception = _perception_of(checkpoint)
 
     def finish(building: Building) -> None:
+        report = _task(bar, "looking")  # before torch is imported, which takes a while
         from evolvenav_model.perception.precompute import perceive
 
-        perceive(building, perception, _task(bar, "looking"))
+        perceive(building, perception, report)
 
     with progress_bar() as bar:
         folder, warnings = import_building(source, name, data, finish, _task(bar, "converting"))
@@ -48,6 +51,7 @@ def import_tour(
     print(folder)
 
 
+@unwinding_on_sigterm()
 def features(
     data: Data = None,
     building: Buildings = None,

@@ -11,6 +11,7 @@ from evolvenav import data as data_root
 from evolvenav.options import expand_homes
 from evolvenav.tuning import collect_rarely, limit_kernel_caches, reuse_freed_memory
 from evolvenav_world.errors import UserError
+from evolvenav_world.files import ACCESS_ERRORS, DISK_ERRORS
 
 app = typer.Typer(
     help="An LLM agent that follows instructions through a building, and says what it heads for.",
@@ -48,5 +49,13 @@ def main() -> None:
         sys.exit(app(expand_homes(sys.argv[1:]) or ["--help"], standalone_mode=False))
     except (UserError, typer.TyperException) as error:
         message = str(error) if isinstance(error, UserError) else error.format_message()
-        print("error:", *map(str.strip, message.splitlines()), file=sys.stderr)
-        sys.exit(2)
+        _fail(message)
+    except OSError as error:
+        if error.errno not in DISK_ERRORS | ACCESS_ERRORS:
+            raise
+        _fail(f"{error.filename or 'a file cannot be written'}: {error.strerror}")
+
+
+def _fail(message: str) -> None:
+    print("error:", *map(str.strip, message.splitlines()), file=sys.stderr)
+    sys.exit(2)

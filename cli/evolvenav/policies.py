@@ -1,5 +1,6 @@
 """Turns a command's `--policy` or `--checkpoint` into the agent to run."""
 
+import hashlib
 import inspect
 import re
 import sys
@@ -18,6 +19,13 @@ def load_driver(policy: str | None, checkpoint: str | None) -> Driver:
     if policy is not None and checkpoint is not None:
         raise UserError("give --policy or --checkpoint, and not both")
     return driver_for(Agent.from_pretrained(checkpoint) if policy is None else load_policy(policy))
+
+
+def policy_digest(reference: str) -> str:
+    """SHA-256 of the class's name and its module's file. What that module loads in turn does not count."""
+    module, _, name = reference.partition(":")
+    file = sys.modules[module].__file__
+    return hashlib.sha256(name.encode() + b"\0" + (Path(file).read_bytes() if file else b"")).hexdigest()
 
 
 def load_policy(reference: str) -> Policy:

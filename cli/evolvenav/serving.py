@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from evolvenav.options import Checkpoint, PolicyOption
+from evolvenav.signals import unwinding_on_sigterm
 from evolvenav.tuning import yield_idle_cores
 from evolvenav_world.errors import UserError
 from evolvenav_world.progress import console
@@ -30,6 +31,7 @@ Database = Annotated[
 ]
 
 
+@unwinding_on_sigterm()
 def serve(
     checkpoint: Checkpoint = None,
     policy: PolicyOption = None,
@@ -45,16 +47,16 @@ def serve(
 ) -> None:
     """Serve the page at /, and the API beside it."""
     from evolvenav.listener import Listener, read_key
-    from evolvenav.policies import load_driver
+    from evolvenav.policies import load_driver, policy_digest
     from evolvenav_backend.app import create_app
-    from evolvenav_backend.db.database import open_database
+    from evolvenav_backend.db.database import checkpointing, open_database
     from evolvenav_backend.db.runs import RunStore
     from evolvenav_backend.engine.scheduler import Scheduler
-    from evolvenav_backend.tours import GrowingWorld
-    from evolvenav_model.checkpoints.locate import checkpoint_name
+    from evolvenav_backend.live_world import LiveWorld
+    from evolvenav_model.checkpoints.locate import CheckpointId, checkpoint_name, identify_checkpoint
 
     yield_idle_cores()
-    world, listener = GrowingWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
+    world, listener = LiveWorld(data), Listener(host, port, read_key(key_file), public, allow_host or [])
     own = None if policy is None else load_driver(policy, checkpoint)  # a checkpoint loads once the server answers
     engine, scheduler = open_database(database), Scheduler(own.name if own else checkpoint_name(checkpoint))
     app = create_app(world, engine, scheduler)
@@ -67,15 +69,18 @@ def serve(
         with console.status("Loading the agent…"):
             from evolvenav_backend.engine.worker import ModelWorker
 
+            digest = policy_digest(policy) if policy else identify_checkpoint(checkpoint).digest
             driver = own or load_driver(None, checkpoint)
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
-        scheduler.start(ModelWorker(driver, world, RunStore(engine), scheduler.checkpoint, cache_mib << 20))
+        agent = CheckpointId(scheduler.checkpoint, digest)
+        scheduler.start(ModelWorker(driver, world, RunStore(engine), agent, cache_mib << 20))
 
-    try:
-        listener.run(app, load)
-    finally:
-        scheduler.stop()
+    with checkpointing(engine):
+        try:
+            listener.run(app, load)
+        finally:
+            scheduler.stop()
 
 
 def ui(

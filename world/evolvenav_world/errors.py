@@ -11,3 +11,7 @@ class NotFoundError(UserError):
 
 class ConflictError(UserError):
     """The request does not fit the state that a run is in."""
+
+
+class StorageError(UserError):
+    """The input is right, but the disk is full or may not be written to."""

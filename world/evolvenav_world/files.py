@@ -1,18 +1,27 @@
 """Reading and writing files, so that a bad one is named and none is left half-written."""
 
+import errno
 import os
+import shutil
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 from uuid import uuid4
 
+from filelock import FileLock
 from platformdirs import user_cache_path, user_data_path
 from pydantic import TypeAdapter, ValidationError
 
-from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.errors import NotFoundError, StorageError, UserError
 
 T = TypeVar("T")
+Stamp = tuple[tuple[int, ...], ...]
+DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
+ACCESS_ERRORS = {errno.EACCES, errno.ENOTDIR}
+SCRATCH_GRACE_S = 60  # a scratch folder that is younger may not have its lock yet
 
 
 def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
@@ -59,6 +68,35 @@ def read_json(path: Path, shape: type[T]) -> T:
         raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
 
 
+def stamp(*paths: Path) -> Stamp:
+    """A value that changes when one of the paths is written, replaced, made or removed."""
+    return tuple(map(_state, paths))
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    try:
+        stat = path.stat()
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def write_error(message: str, cause: OSError) -> UserError:
+    return StorageError(message) if cause.errno in DISK_ERRORS | ACCESS_ERRORS else UserError(message)
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A folder that goes with the block. Those that killed processes have left behind are removed first."""
+    for folder in parent.glob(f"{prefix}*"):
+        with suppress(OSError):  # it is in use, or is another user's
+            if not folder.is_symlink() and time.time() - folder.stat().st_mtime > SCRATCH_GRACE_S:
+                with FileLock(folder / "lock", blocking=False):
+                    shutil.rmtree(folder)
+    with TemporaryDirectory(prefix=prefix, dir=parent) as name, FileLock(Path(name, "lock"), thread_local=False):
+        yield Path(name)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch file, which takes the place of `path` once the block has ended well."""
@@ -69,10 +107,14 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
     except OSError as error:
-        raise UserError(f"{path} cannot be written: {error.strerror}") from None
+        raise write_error(f"{path} cannot be written: {error.strerror}", error) from None
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno not in DISK_ERRORS:
+            raise
+        raise StorageError(f"{path} cannot be written: {error.strerror}") from None
     finally:
         scratch.unlink(missing_ok=True)
 

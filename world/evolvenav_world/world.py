@@ -1,31 +1,58 @@
 """Every building and episode at hand: the demo's, the user's imports, and those under a data root."""
 
+import hashlib
+import json
 from pathlib import Path
 from typing import NamedTuple
 
 from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.fgr2r import read_sub_instructions
-from evolvenav_world.datasets.matterport import graph_files, load_scan
+from evolvenav_world.datasets.matterport import graph_files, load_scan, scan_files
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
+from evolvenav_world.env.layout import Layout
 from evolvenav_world.env.run_map import check_instruction
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.metrics import require_reachable
-from evolvenav_world.files import user_root
+from evolvenav_world.files import Stamp, read_text, stamp, user_root
+
+MAX_COORDINATE_M = 1e8  # map projections of the Earth stay within it
 
 
 class BuildingSource(NamedTuple):
     """The file that makes a building exist."""
 
     file: Path
-    modified_ns: int
     root: Path
+    stamp: Stamp = ()  # of its parts, when it was found
+
+    @property
+    def is_folder(self) -> bool:
+        return self.file.name == "building.json"
+
+    @property
+    def parts(self) -> tuple[Path, Path, Path]:
+        """The graph, the captions and the folder of panoramas, whether or not they are there."""
+        if self.is_folder:
+            return self.file, self.file.with_name("captions.json"), self.file.with_name("panoramas")
+        return self.file, *scan_files(self.root, self.file)
+
+    def stamped(self) -> "BuildingSource":
+        return self._replace(stamp=stamp(*self.parts))
 
     def load(self) -> Building:
-        if self.file.name == "building.json":
-            return Building.from_folder(self.file.parent)
-        return load_scan(self.root, self.file)
+        building = Building.from_folder(self.file.parent) if self.is_folder else load_scan(self.root, self.file)
+        check_positions(building.layout, self.file)
+        return building
+
+    def digest(self) -> str:
+        """SHA-256 of the graph, the captions, and the sizes of a folder's panoramas. A copy has the same."""
+        graph, captions, panoramas = self.parts
+        texts = [read_text(graph), read_text(captions) if captions.exists() else ""]
+        photos = sorted(panoramas.glob("[!.]*.jpg")) if self.is_folder else []
+        sizes = [(photo.name, photo.stat().st_size) for photo in photos if photo.is_file()]
+        return hashlib.sha256(json.dumps([texts, sizes]).encode()).hexdigest()
 
 
 class World:
@@ -52,14 +79,18 @@ class World:
     def building_ids(self) -> list[str]:
         return list(self._sources)
 
-    def building(self, id: str) -> Building:
+    def source(self, id: str) -> BuildingSource:
         source = self._sources.get(id)
         if source is None:
             where = f" or under {self.root}" if self.root else ", and no --data root is given"
             raise NotFoundError(f"there is no building {id!r} in the demo, among those imported{where}")
-        if source not in self._buildings:
-            self._buildings[source] = source.load()
-        return self._buildings[source]
+        return source
+
+    def building(self, id: str) -> Building:
+        source = self.source(id)
+        if (building := self._buildings.get(source)) is None:
+            building = self._buildings[source] = source.load()
+        return building
 
     @property
     def splits(self) -> list[tuple[DatasetName, str]]:
@@ -83,9 +114,9 @@ class World:
             raise NotFoundError(
                 f"{dataset} has no split {split!r}: choose from {known}" if known else f"{dataset} needs a --data root"
             )
-        if key not in self._episodes:
-            self._episodes[key] = read_split(dataset, self._files[key], self.root)
-        return self._episodes[key]
+        if (episodes := self._episodes.get(key)) is None:
+            episodes = self._episodes[key] = read_split(dataset, self._files[key], self.root)
+        return episodes
 
     def episode(self, dataset: DatasetName, split: str, id: str) -> Episode:
         episodes = self.episodes(dataset, split)
@@ -108,6 +139,15 @@ class World:
         if self.root is None:
             raise NotFoundError("FGR2R needs a --data root")
         return read_sub_instructions(self.root / "R2R" / f"FGR2R_{split}.json")
+
+
+def check_positions(layout: Layout, source: Path) -> None:
+    for viewpoint in layout.viewpoints:
+        if (farthest_m := max(map(abs, viewpoint.position))) > MAX_COORDINATE_M:
+            raise UserError(
+                f"{source} puts viewpoint {viewpoint.id} {farthest_m:.3g} m from the origin, "
+                f"and the limit is {MAX_COORDINATE_M / 1000:,.0f} km"
+            )
 
 
 def check_episode(building: Building, episode: Episode) -> None:
@@ -135,7 +175,7 @@ def read_split(dataset: DatasetName, files: list[Path], root: Path | None) -> di
 def building_sources(root: Path) -> dict[str, BuildingSource]:
     folders = {file.parent.name: file for file in sorted(root.glob("buildings/*/building.json"))}
     files = folders | graph_files(root)
-    return {id: BuildingSource(file, file.stat().st_mtime_ns, root) for id, file in files.items() if file.is_file()}
+    return {id: BuildingSource(file, root).stamped() for id, file in files.items() if file.is_file()}
 
 
 def split_files(root: Path | None) -> dict[tuple[DatasetName, str], list[Path]]:

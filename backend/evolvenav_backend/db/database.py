@@ -1,16 +1,21 @@
 """Opens a SQLite or PostgreSQL database, and brings its schema up to date."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from platformdirs import user_data_path
 from sqlalchemy import Engine, create_engine, event, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from evolvenav_world.errors import UserError
+from evolvenav_world.files import user_root
+
+CHECKPOINT_S = 1.0
 
 # One replica migrates at a time, and a migration that is cut short leaves nothing behind.
 MIGRATION_LOCKS = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(250601551)"}
@@ -19,7 +24,7 @@ MIGRATION_LOCKS = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisor
 def open_database(url: str | None = None, revision: str = "head") -> Engine:
     """By default, a SQLite file in the user's data folder."""
     try:
-        engine = _connect(url or f"sqlite:///{user_data_path('evolvenav', ensure_exists=True) / 'runs.db'}")
+        engine = _connect(url or _default_url())
         with engine.begin() as connection:
             if engine.name in MIGRATION_LOCKS:
                 connection.exec_driver_sql(MIGRATION_LOCKS[engine.name])
@@ -31,6 +36,42 @@ def open_database(url: str | None = None, revision: str = "head") -> Engine:
     except (SQLAlchemyError, CommandError) as error:
         raise UserError(f"the database cannot be opened: {str(error).splitlines()[0]}") from None
     return engine
+
+
+@contextmanager
+def checkpointing(engine: Engine) -> Iterator[None]:
+    """Moves SQLite's write-ahead log into the database's file, every second and at the end, so that a copy is whole."""
+    ended = Event()
+
+    def repeat() -> None:
+        while not ended.wait(CHECKPOINT_S):
+            _checkpoint(engine)
+
+    (thread := Thread(target=repeat, name="checkpoints", daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+        _checkpoint(engine)
+        engine.dispose()
+
+
+def _checkpoint(engine: Engine) -> None:
+    """It delays no reader or writer. On a full disk the log keeps the steps, and the health check tells."""
+    if engine.name == "sqlite":
+        with suppress(SQLAlchemyError), engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+
+
+def _default_url() -> str:
+    try:
+        user_root().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"the data folder {user_root()} cannot be made: {error.strerror}. --database keeps runs elsewhere"
+        ) from None
+    return f"sqlite:///{user_root() / 'runs.db'}"
 
 
 def _connect(address: str) -> Engine:

@@ -18,9 +18,14 @@ from evolvenav_world.world import World
 def score_file(world: World, name: str, file: ResultFile) -> tuple[Results, Report]:
     dataset, split = find_split(world, file.paths)
     report = score_results(world, dataset, split, file, partial=True)
-    count = len(report.scores)
     row = Results(
-        name=name, dataset=dataset, split=split, episodes=count, missing=report.missing, metrics=report.metrics
+        name=name,
+        dataset=dataset,
+        split=split,
+        episodes=len(report.scores),
+        missing=report.missing,
+        metrics=report.metrics,
+        warnings=list(report.warnings),
     )
     return row, report
 

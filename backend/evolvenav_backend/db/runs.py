@@ -1,6 +1,6 @@
 """Runs and their steps, in the database."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from sqlalchemy import Engine, bindparam, delete, func, insert, update
@@ -73,16 +73,23 @@ class RunStore:
             total = session.exec(select(func.count()).select_from(Run).where(*conditions)).one()
             return total, session.exec(query.offset(offset).limit(limit)).all()
 
-    def verdicts(self, episodes: Collection[str] | None, **equal: str | None) -> dict[tuple[str, ...], Verdict]:
-        """By dataset, split and episode: the latest run that the agent finished by itself."""
-        columns = map(col, (Run.dataset, Run.split, Run.episode, Run.success, Run.error_m, Run.id))
-        query = select(*columns).where(col(Run.success).is_not(None), ~col(Run.guided), *_matching(equal))
+    def verdicts(
+        self, episodes: Collection[str] | None, is_current: Callable[[str, str], bool], **equal: str | None
+    ) -> dict[tuple[str, ...], Verdict]:
+        """By dataset, split and episode: the latest run that one agent finished by itself.
+
+        `is_current` is asked about a run's building and that building's digest.
+        """
+        place = (Run.dataset, Run.split, Run.episode, Run.building, Run.building_digest)
+        query = select(*map(col, (*place, Run.success, Run.error_m, Run.id))).where(*_matching(equal))
+        query = query.where(col(Run.success).is_not(None), ~col(Run.guided), Run.inherited_steps == 0)
         if episodes is not None:
             query = query.where(col(Run.episode).in_(episodes))
         with self._engine.connect() as connection:
             latest = {
                 (row.dataset, row.split, row.episode): row
-                for row in connection.execute(query.order_by(col(Run.created_at)))
+                for row in connection.execute(query.order_by(col(Run.created_at))).all()
+                if is_current(row.building, row.building_digest)
             }
         return {key: Verdict(success=row.success, error=row.error_m, run_id=row.id) for key, row in latest.items()}
 

@@ -36,7 +36,13 @@ class Run(Record, table=True):
     dataset: str | None = Field(None, sa_column=Column(String))
     split: str | None = None
     episode: str | None = None
-    checkpoint: str | None = None
+    checkpoint: str | None = None  # a name to show, which need not be unique
+    checkpoint_digest: str | None = None
+    building_digest: str | None = None
+    branched_from: str | None = None
+    inherited_steps: int = (
+        0  # its first steps, which another agent took, or which were taken before the building changed
+    )
     visitor: str | None = Field(None, index=True)  # of a public server
 
     # A summary of the steps, so that a list of runs need not read them
@@ -61,6 +67,7 @@ class Results(Record, table=True):
     split: str
     episodes: int
     missing: int
+    warnings: list[str] = Field(sa_column=Column(JSON, nullable=False))
     metrics: dict[str, float] | None = Field(sa_column=Column(JSON))
 
 
@@ -69,3 +76,10 @@ class Trajectory(SQLModel, table=True):
     episode: str = Field(primary_key=True)
     path: list[str] = Field(sa_column=Column(JSON, nullable=False))
     metrics: dict[str, float] | None = Field(sa_column=Column(JSON))
+
+
+class Probe(SQLModel, table=True):
+    """The health check writes a row, and deletes it."""
+
+    id: str = Field(primary_key=True)
+    filler: bytes

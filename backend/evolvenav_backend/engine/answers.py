@@ -1,11 +1,14 @@
 """An agent's decision and reasoning, in the API's schemas."""
 
+import math
+
 from evolvenav_backend.engine.run_cache import Turn
 from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
 from evolvenav_model.policy import STOP, Decision
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.run_map import RunMap
+from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.world import World
 
@@ -13,6 +16,10 @@ from evolvenav_world.world import World
 def describe_move(turn: Turn, decision: Decision) -> Move:
     walk = turn.walk
     chosen = walk.map.chosen[-1]
+    if not math.isfinite(decision.probability(STOP)):
+        raise UserError(
+            f"the agent's probabilities at {chosen.path[0]} are not numbers: check its weights and features"
+        )
     return Move(
         run_id=turn.run.id,
         step=chosen.step,
@@ -49,6 +56,7 @@ def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer
         **dict(move),
         reasoning=Reasoning(text=text, landmarks=landmarks, direction=direction),
         metrics=_metrics(world, turn),
+        warnings=turn.warnings,
         gave_up=move.outcome == "stopped" and not move.overridden and text.strip() == GIVE_UP_SENTENCE,
     )
 

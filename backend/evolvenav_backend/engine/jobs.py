@@ -1,7 +1,6 @@
 """Work that a thread does for a request, and the answer to that request: plain JSON, or a stream of events."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -9,10 +8,10 @@ from fastapi import Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel
 
+from evolvenav_backend.problems import explain
 from evolvenav_backend.schemas.common import Problem
 from evolvenav_world.errors import UserError
 
-log = logging.getLogger(__name__)
 STREAMED: dict[str, Any] = {"content": {"text/event-stream": {}}}
 
 
@@ -53,8 +52,10 @@ class Job:
         return EventSourceResponse(self._events(first, last_event), headers=headers)
 
     async def _watch(self) -> None:
-        await self._request.receive()  # after the body, the only message is that the exchange is over
-        self.abandoned = True
+        try:
+            await self._request.receive()  # after the body, the only message is that the exchange is over
+        finally:  # a server that stops cancels the wait
+            self.abandoned = True
         self._messages.put_nowait(AbandonedError("the client has left"))
 
     async def _events(self, message: bytes | BaseModel | Exception, last_event: str) -> AsyncIterator[bytes]:
@@ -63,11 +64,8 @@ class Job:
             message = await self._messages.get()
         if isinstance(message, BaseModel):
             yield _event(last_event, message)
-        elif isinstance(message, UserError):
-            yield _event("error", Problem(detail=str(message)))
         else:
-            log.error("a stream failed", exc_info=message)
-            yield _event("error", Problem(detail="the server failed, and its log says why"))
+            yield _event("error", Problem(detail=explain(message)[1]))
 
 
 def _event(name: str, data: BaseModel) -> bytes:

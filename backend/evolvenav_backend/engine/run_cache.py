@@ -1,14 +1,18 @@
 """Resolves a step request to a stored answer, or to a turn for the agent, and caches runs between steps."""
 
+import hashlib
 from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
 
 from evolvenav_backend import monitoring
+from evolvenav_backend.changes import building_state, describe_changes
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.db.tables import Run
 from evolvenav_backend.engine.scheduler import StepJob
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
+from evolvenav_model.checkpoints.locate import CheckpointId
 from evolvenav_model.engine.driver import Driver, RunBatch
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
 from evolvenav_world.datasets.registry import get_dataset
@@ -29,36 +33,46 @@ class Turn:
     walk: Walk
     batch: RunBatch
     choice: Candidate | None
+    warnings: list[str]
 
 
 class RunCache:
     """The database holds each run. The KV caches that are kept here only save reading it again."""
 
-    def __init__(self, driver: Driver, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
-        self._driver, self._world, self._store, self._checkpoint = driver, world, store, checkpoint
+    def __init__(self, driver: Driver, world: LiveWorld, store: RunStore, agent: CheckpointId, cache_bytes: int):
+        self._driver, self._world, self._store, self._agent = driver, world, store, agent
         self._cache_bytes = cache_bytes
         self._kept: OrderedDict[str, tuple[Walk, RunBatch, int]] = OrderedDict()  # with its bytes, the oldest first
 
     def begin(self, job: StepJob, run: Run | None) -> Turn | StepAnswer:
-        wish, run = job.wish, run or self._new_run(job)
-        number, copied = run.step_count if wish.step is None else wish.step, []
-        if number < run.step_count:
-            *past, stored = self._store.steps(run.id, number + 1)
-            if not wish.branch:
-                return stored
-            run = Run(**run.model_dump(include=ORIGIN), checkpoint=self._checkpoint, visitor=job.visitor)
-            copied = [answer.model_copy(update={"run_id": run.id}) for answer in past]
-        elif run.ending:
+        """A run has one agent and one version of its building. With others, its next step begins a branch."""
+        wish = job.wish
+        run = self._latest(run, wish.step) if run else self._new_run(job, _origin(self._world, wish))
+        number = run.step_count if wish.step is None else wish.step
+        is_stored = number < run.step_count
+        if is_stored and not wish.branch:
+            return self._store.steps(run.id, number + 1)[number]
+        if run.ending and not is_stored:
             raise ConflictError(f"run {run.id} has ended, at step {run.step_count - 1}")
-        elif number > run.step_count:
+        if number > run.step_count:
             raise ConflictError(f"step {number} cannot be taken yet: the next step is {run.step_count}")
+        copied: list[StepAnswer] = []
+        warnings: list[str] = []
+        if is_stored or not self._is_current(run):
+            run, copied, warnings = self._branch(job, run, number)
         walk, batch = self._resume(run, copied)
         choice = (
             None
             if wish.choose is None
             else walk.candidate(walk.map.viewpoint if wish.choose == "stop" else wish.choose)
         )
-        return Turn(job, run, copied, walk, batch, choice)
+        return Turn(job, run, copied, walk, batch, choice, warnings)
+
+    def instruction(self, wish: StepRequest) -> str:
+        if wish.run_id is None:
+            return _origin(self._world, wish)["instruction"]
+        kept = self._kept.get(wish.run_id)
+        return kept[0].map.instruction if kept else self._store.run(wish.run_id).instruction
 
     def keep(self, turn: Turn) -> None:
         self._kept[turn.run.id] = (turn.walk, turn.batch, turn.batch.cached_bytes)
@@ -69,8 +83,43 @@ class RunCache:
     def cached_bytes(self) -> int:
         return sum(size for _, _, size in self._kept.values())
 
-    def _new_run(self, job: StepJob) -> Run:
-        return Run(**_origin(self._world, job.wish), checkpoint=self._checkpoint, visitor=job.visitor)
+    def _new_run(self, job: StepJob, origin: dict[str, Any]) -> Run:
+        return Run(
+            **origin,
+            checkpoint=self._agent.name,
+            checkpoint_digest=self._agent.digest,
+            building_digest=self._world.digest(origin["building"]),
+            visitor=job.visitor,
+        )
+
+    def _is_current(self, run: Run) -> bool:
+        same_agent = run.checkpoint_digest == self._agent.digest
+        return same_agent and self._world.has_version(run.building, run.building_digest)
+
+    def _latest(self, run: Run, number: int | None) -> Run:
+        """The branch that has gone on in the run's place, if the step lies in one. A retry then makes no second."""
+        if run.ending or (number is not None and number < run.step_count) or self._is_current(run):
+            return run
+        successor = self._successor_id(run)
+        return self._store.runs([successor]).get(successor, run)
+
+    def _successor_id(self, run: Run) -> str:
+        try:
+            parts = f"{run.id} {run.step_count} {self._agent.digest} {self._world.digest(run.building)}"
+        except UserError as error:
+            raise ConflictError(f"run {run.id} cannot go on: {error}") from None
+        return hashlib.sha256(parts.encode()).hexdigest()[:32]
+
+    def _branch(self, job: StepJob, run: Run, number: int) -> tuple[Run, list[StepAnswer], list[str]]:
+        """A new run, the steps before `number` as its own, and what differs from the first run."""
+        successor_id, past = self._successor_id(run), self._store.steps(run.id, number)
+        changes = describe_changes(run, building_state(self._world, run, past), self._agent)
+        branch = self._new_run(job, run.model_dump(include=ORIGIN))
+        branch.branched_from, branch.inherited_steps = run.id, number if changes else min(number, run.inherited_steps)
+        if number == run.step_count:
+            branch.id = successor_id
+        copied = [answer.model_copy(update={"run_id": branch.id}) for answer in past]
+        return branch, copied, [f"{change}: step {number} begins a branch" for change in changes]
 
     def _resume(self, run: Run, copied: list[StepAnswer]) -> tuple[Walk, RunBatch]:
         kept = self._kept.pop(run.id, None)
@@ -80,12 +129,16 @@ class RunCache:
         past = self._store.steps(run.id, run.step_count) if run.step_count else copied
         monitoring.REPLAYS.inc(bool(past))
         building = self._world.building(run.building)
-        walk = self._driver.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
         try:
+            walk = self._driver.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
             for answer in past:
                 walk.take(walk.candidate(answer.action.viewpoint))
+                if list(walk.map.chosen[-1].path) != answer.action.path:
+                    raise UserError(f"step {answer.step} would take another way to {answer.action.viewpoint}")
         except UserError as error:
-            raise ConflictError(f"run {run.id} cannot go on with this building and checkpoint: {error}") from None
+            if not (past or run.branched_from):
+                raise
+            raise ConflictError(f"the run cannot go on with this building and checkpoint: {error}") from None
         return walk, self._driver.batch([walk.map])
 
 

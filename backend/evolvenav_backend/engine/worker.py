@@ -8,24 +8,26 @@ from evolvenav_backend.engine.answers import describe_move, describe_step
 from evolvenav_backend.engine.jobs import AbandonedError
 from evolvenav_backend.engine.run_cache import RunCache, Turn
 from evolvenav_backend.engine.scheduler import StepJob
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
-from evolvenav_model.engine.batching import of_like_size
+from evolvenav_model.checkpoints.locate import CheckpointId
 from evolvenav_model.engine.driver import Driver
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.views.features import ENCODER_WIDTHS
 from evolvenav_world.views.store import WORDS
-from evolvenav_world.world import World
 
-MAX_BATCH_BYTES = 12_000  # of instructions, each counted as the longest: a short one need not wait for long ones
 Result = tuple[StepJob, StepAnswer | Exception]
 
 
 class ModelWorker:
-    def __init__(self, driver: Driver, world: World, store: RunStore, checkpoint: str, cache_bytes: int):
-        self.device = driver.device
+    def __init__(self, driver: Driver, world: LiveWorld, store: RunStore, agent: CheckpointId, cache_bytes: int):
+        self.agent, self.device = agent, driver.device
         self.perception = next((name for name in driver.perceives if name in ENCODER_WIDTHS), WORDS)  # for uploads
         self._driver, self._world, self._store = driver, world, store
-        self._turns = RunCache(driver, world, store, checkpoint, cache_bytes)
+        self._turns = RunCache(driver, world, store, agent, cache_bytes)
+
+    def instruction_bytes(self, job: StepJob) -> int:
+        return len(self._turns.instruction(job.wish).encode())
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
         """An answer is stored before it is yielded. A job that is refused changes nothing, and harms no other."""
@@ -42,8 +44,8 @@ class ModelWorker:
                 job.emit("action", Move(**dict(begun)))
                 job.emit("token", Token(text=begun.reasoning.text))
                 yield job, begun
-        limit = MAX_BATCH_BYTES if self._driver.batch_size > 1 else 0  # a policy's answer need not wait for others
-        for group in of_like_size(turns, lambda turn: (len(turn.run.instruction.encode()),), limit):
+        together = self._driver.batch_size > 1 and bool(turns)  # a policy's answer need not wait for others
+        for group in [turns] if together else [[turn] for turn in turns]:
             yield from self._take_together(group)
         monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 
@@ -86,7 +88,8 @@ class ModelWorker:
 
     def _won(self, turn: Turn, answer: StepAnswer) -> StepAnswer:
         monitoring.STEPS.inc()
-        turn.job.taken = answer.step if turn.run.id == turn.job.wish.run_id else None
+        wish = turn.job.wish
+        turn.job.taken = answer.step if turn.run.id == wish.run_id or not wish.branch else None
         if not answer.done:
             self._turns.keep(turn)
         return answer

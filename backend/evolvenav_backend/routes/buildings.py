@@ -1,7 +1,6 @@
 """Buildings, what is seen in them, and adding one."""
 
-import asyncio
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request, Response
@@ -10,11 +9,18 @@ from fastapi.responses import FileResponse
 
 from evolvenav_backend.dependencies import OWNER_ONLY, ServicesDep, WorldDep
 from evolvenav_backend.engine.jobs import STREAMED, Job
-from evolvenav_backend.engine.scheduler import BusyError
-from evolvenav_backend.schemas.buildings import BuildingAnswer, BuildingEntry, LinkAnswer, SlotAnswer, ViewpointAnswer
+from evolvenav_backend.problems import BusyError
+from evolvenav_backend.schemas.buildings import (
+    AddedBuilding,
+    BuildingAnswer,
+    BuildingEntry,
+    LinkAnswer,
+    SlotAnswer,
+    ViewpointAnswer,
+)
 from evolvenav_backend.storeys import find_storeys
 from evolvenav_backend.tours import import_tour
-from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
+from evolvenav_backend.uploads import FILE_BODY, FileName, receive, renamed
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.importers import check_id
 from evolvenav_world.views.captions import SLOT_STEP_RAD
@@ -38,6 +44,7 @@ def read_building(id: Id, world: WorldDep) -> BuildingAnswer:
     return BuildingAnswer(
         id=id,
         has_panoramas=building.has_panoramas,
+        imported=world.is_imported(id),
         start=start,
         heading=heading_rad,
         storeys=find_storeys(building.layout),
@@ -47,33 +54,39 @@ def read_building(id: Id, world: WorldDep) -> BuildingAnswer:
 
 @router.put(
     "/{id}",
-    response_model=BuildingEntry,
+    response_model=AddedBuilding,
     responses={200: STREAMED},
     dependencies=OWNER_ONLY,
     openapi_extra=FILE_BODY,
 )
 async def add_building(id: str, request: Request, services: ServicesDep, name: FileName = "tour.zip") -> Response:
     """The body is a zip of a tour. With `Accept: text/event-stream`, it streams `progress`, then `building`."""
+    await run_in_threadpool(services.world.refresh)
     check_id(id, None)
     if id in services.world.building_ids:
         raise ConflictError(f"there is a building {id} already: choose another name")
-    if not (worker := services.scheduler.worker) or services.importing.locked():
-        raise BusyError(f"{'another tour is being imported' if worker else 'the agent is loading'}: try again shortly")
-    async with AsyncExitStack() as stack:
-        await stack.enter_async_context(services.importing)
-        archive = await stack.enter_async_context(received(request, ".zip"))
+    if not (worker := services.scheduler.worker):
+        raise BusyError("the agent is loading: try again shortly")
+    with ExitStack() as stack:
+        archive = await receive(request, ".zip", stack)
         held, job = stack.pop_all(), Job(request)
 
-    async def work() -> None:
+    def work() -> None:
         try:
-            async with held:
-                await run_in_threadpool(import_tour, archive, id, worker.perception, job)
-            job.end(BuildingEntry(id=id))
+            with held:
+                warnings = import_tour(archive, id, worker.perception, job)
+            job.end(AddedBuilding(id=id, warnings=[warning.replace(str(archive), name) for warning in warnings]))
         except Exception as error:
             job.end(renamed(error, archive, name) if isinstance(error, UserError) else error)
 
-    services.last_import = asyncio.ensure_future(work())
+    services.importer.submit(work)
     return await job.answer("building")
+
+
+@router.delete("/{id}", status_code=204, dependencies=OWNER_ONLY)
+def delete_building(id: str, world: WorldDep) -> None:
+    """Only one that was imported into the server's own data folder. Its runs are kept."""
+    world.delete(id)
 
 
 @router.get("/{id}/viewpoints/{viewpoint}/panorama", response_class=FileResponse, responses={200: JPEG})

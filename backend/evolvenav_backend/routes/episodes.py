@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query
 
+from evolvenav_backend.changes import agent_of, walked
 from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import Attempt, EpisodeDetail, EpisodeEntry, EpisodePage, SplitEntry, Verdict
@@ -23,6 +25,7 @@ RUNS_TO_COMPARE = 20
 
 @router.get("/splits")
 def list_splits(world: WorldDep) -> list[SplitEntry]:
+    world.refresh()
     return [SplitEntry(dataset=dataset, split=split) for dataset, split in world.splits]
 
 
@@ -47,9 +50,11 @@ def list_episodes(
         verdicts, dataset, split = services.results.verdicts(file), file.dataset, file.split
     found = _find(services.world, dataset, split, building, search)
     keys = [key for key in found if key in verdicts] if results else list(found)
-    if not results:
+    if not results and (agent := services.scheduler.agent):
         shown = None if outcome or sort != "file" else [key[2] for key in keys[offset : offset + limit]]
-        verdicts = services.store.verdicts(shown, dataset=dataset, split=split, building=building, visitor=visitor)
+        filters = {"dataset": dataset, "split": split, "building": building, "visitor": visitor}
+        is_current = cache(services.world.has_version)
+        verdicts = services.store.verdicts(shown, is_current, checkpoint_digest=agent.digest, **filters)
     if outcome:
         keys = [key for key in keys if _outcome(verdicts.get(key)) == outcome]
     if sort != "file":
@@ -77,9 +82,9 @@ def list_attempts(
     _, runs = services.store.page(0, RUNS_TO_COMPARE, dataset=dataset, split=split, episode=id, visitor=visitor)
     for run in (run for run in runs if run.ending):
         steps = services.store.steps(run.id, run.step_count)
-        name = f"{run.checkpoint or 'run'}{', guided' if run.guided else ''} ({run.id[:6]})"
-        path = [run.start, *(viewpoint for step in steps for viewpoint in step.action.path[1:])]
-        attempts.append(Attempt(name=name, run_id=run.id, path=path, metrics=steps[-1].metrics))
+        notes = [agent_of(run), *["guided"] * run.guided, *["continued"] * bool(run.inherited_steps)]
+        name = f"{', '.join(notes)}, run {run.id[:6]}"
+        attempts.append(Attempt(name=name, run_id=run.id, path=walked(run, steps), metrics=steps[-1].metrics))
     return attempts
 
 

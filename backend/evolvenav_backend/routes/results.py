@@ -1,5 +1,6 @@
 """Leaderboard files. `GET /episodes?results=ID` lists what one holds."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from fastapi import APIRouter, Request
@@ -8,9 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 from evolvenav_backend.db.results import score_file
 from evolvenav_backend.db.tables import Results
 from evolvenav_backend.dependencies import OWNER_ONLY, Services, ServicesDep
-from evolvenav_backend.schemas.common import Text
-from evolvenav_backend.schemas.episodes import AddedResults, ResultsAnswer
-from evolvenav_backend.uploads import FILE_BODY, FileName, received, renamed
+from evolvenav_backend.schemas.common import LIMITS, Text
+from evolvenav_backend.schemas.episodes import ResultsAnswer
+from evolvenav_backend.uploads import FILE_BODY, FileName, receive, renamed
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.results import read_results
 
@@ -18,20 +19,22 @@ router = APIRouter(prefix="/results", tags=["results"])
 
 
 @router.post("", dependencies=OWNER_ONLY, openapi_extra=FILE_BODY)
-async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> AddedResults:
+async def add_results(request: Request, services: ServicesDep, name: FileName = "results.json") -> ResultsAnswer:
     """The body is a leaderboard file, from any agent. Its episodes' ids tell which split it is for."""
-    async with received(request, ".jsonl" if name.lower().endswith(".jsonl") else ".json") as file:
-        return await run_in_threadpool(_add, services, file, name)
+    with ExitStack() as stack:
+        file = await receive(request, ".jsonl" if name.lower().endswith(".jsonl") else ".json", stack)
+        async with services.scoring:
+            return await run_in_threadpool(_add, services, file, name)
 
 
-def _add(services: Services, file: Path, name: str) -> AddedResults:
+def _add(services: Services, file: Path, name: str) -> ResultsAnswer:
     try:
-        content = read_results(file)
+        content = read_results(file, LIMITS.results_values)
         results, report = score_file(services.world, name, content)
     except UserError as error:
         raise renamed(error, file, name) from None
     services.results.add(results, content.paths, report.scores)
-    return AddedResults(**results.model_dump(), warnings=list(report.warnings))
+    return _answer(results)
 
 
 @router.get("")

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request, Response
 
+from evolvenav_backend.changes import building_state, describe_changes
 from evolvenav_backend.db.tables import Run
 from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, Search, ServicesDep, Visitor
 from evolvenav_backend.engine.jobs import STREAMED
@@ -40,7 +41,12 @@ def list_runs(
 @router.get("/runs/{run_id}")
 def read_run(run_id: Text, services: ServicesDep) -> RunAnswer:
     run = services.store.run(run_id)
-    return RunAnswer(**_fields(run), steps=services.store.steps(run.id, run.step_count))
+    steps = services.store.steps(run.id, run.step_count)
+    state = building_state(services.world, run, steps)
+    warnings = describe_changes(run, state, services.scheduler.agent)
+    if run.inherited_steps:
+        warnings.append(f"the steps before step {run.inherited_steps} were taken with another agent or building")
+    return RunAnswer(**_fields(run), steps=steps, building_state=state, warnings=warnings)
 
 
 @router.delete("/runs/{run_id}", status_code=204, dependencies=OWNER_ONLY)

@@ -10,13 +10,18 @@ from evolvenav_backend.schemas.common import Health, Limits
 router = APIRouter(tags=["server"])
 
 
-@router.get("/health", responses={503: {"model": Health, "description": "The agent is loading."}})
-async def read_health(services: ServicesDep, response: Response) -> Health:
-    checkpoint, worker = services.scheduler.checkpoint, services.scheduler.worker
-    device = worker.device if worker else None
-    if device is None:
+@router.get("/health", responses={503: {"model": Health, "description": "The agent is loading, or steps would fail."}})
+def read_health(services: ServicesDep, response: Response) -> Health:
+    worker, problem = services.scheduler.worker, services.probe.problem()
+    if problem or not worker:
         response.status_code, response.headers["Retry-After"] = 503, "1"
-    return Health(status="ready" if device else "loading", checkpoint=checkpoint, device=device)
+    return Health(
+        status="failing" if problem else "ready" if worker else "loading",
+        detail=problem,
+        checkpoint=services.scheduler.checkpoint,
+        checkpoint_digest=worker.agent.digest if worker else None,
+        device=worker.device if worker else None,
+    )
 
 
 @router.get("/limits")

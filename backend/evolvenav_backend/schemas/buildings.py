@@ -9,6 +9,10 @@ class BuildingEntry(BaseModel):
     id: str = Field(examples=["alder"])
 
 
+class AddedBuilding(BuildingEntry):
+    warnings: list[str] = Field(description="What the import left out or assumed.")
+
+
 class Storey(BaseModel):
     floor: float = Field(description="The `floor_m` of its shapes in the plan. Without a plan, its viewpoints' height.")
     viewpoints: list[str]
@@ -17,6 +21,7 @@ class Storey(BaseModel):
 class BuildingAnswer(BuildingEntry):
     name: str
     has_panoramas: bool
+    imported: bool = Field(description="Whether it lies in the server's own data folder, and so can be deleted.")
     estimated: bool = Field(description="Whether the positions were solved from a tour's links, and not measured.")
     start: str
     heading: float

@@ -22,8 +22,10 @@ class Problem(BaseModel):
 
 
 class Health(BaseModel):
-    status: Literal["loading", "ready"]
+    status: Literal["loading", "ready", "failing"]
     checkpoint: str = Field(examples=["lite"])
+    checkpoint_digest: str | None = Field(description="SHA-256 of the agent. Null while it loads.")
+    detail: str | None = Field(description="Why it is failing.")
     device: str | None = Field(description="Null while the agent loads.", examples=["cpu"])
 
 
@@ -32,6 +34,8 @@ class Limits(BaseModel):
     steps: int = Field(default=DEFAULT_MAX_STEPS, description="Of a run. R2R's episodes have their benchmark's 15.")
     body_bytes: int = 1 << 20
     results_bytes: int = 64 << 20
+    results_values: int = 5_000_000
+    stalled_seconds: float = Field(default=60, description="How long an upload may send nothing.")
     tour_bytes: int = 2 << 30
     waiting_steps: int = 128
     may_upload: bool = Field(default=True, description="False for a visitor of a public server.")

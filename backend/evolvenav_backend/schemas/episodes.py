@@ -43,7 +43,9 @@ class EpisodeDetail(EpisodeAnswer):
 
 
 class EpisodeEntry(EpisodeAnswer):
-    verdict: Verdict | None = Field(description="Of the agent's latest unguided run, or else of the `results` named.")
+    verdict: Verdict | None = Field(
+        description="Of the server's agent's latest unguided run, or else of the `results` named."
+    )
 
 
 class EpisodePage(BaseModel):
@@ -68,7 +70,4 @@ class ResultsAnswer(SplitEntry):
     episodes: int = Field(description="How many of the split's scored episodes the file holds.")
     missing: int = Field(description="How many of the split's scored episodes it lacks.")
     metrics: dict[str, float] | None = Field(description="Means over the episodes that it holds. Null without goals.")
-
-
-class AddedResults(ResultsAnswer):
     warnings: list[str] = Field(description="Rows that do not count, and episodes that have none.")

@@ -1,17 +1,23 @@
 """Stored runs."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from evolvenav_backend.schemas.steps import Ending, StepAnswer
 from evolvenav_world.datasets.registry import DatasetName
 
+BuildingState = Literal["same", "changed", "gone", "unknown"]
+
 
 class RunEntry(BaseModel):
     run_id: str
     created_at: datetime
-    checkpoint: str | None = Field(description="The one that began the run, if that was recorded.")
+    checkpoint: str | None = Field(description="The agent's name, if that was recorded. It need not be unique.")
+    checkpoint_digest: str | None = Field(description="SHA-256 of the agent, if that was recorded.")
+    branched_from: str | None = Field(description="The run that its first steps are copied from.")
+    inherited_steps: int = Field(description="How many of those were taken with another agent or building.")
     building: str
     instruction: str
     start: str
@@ -28,6 +34,8 @@ class RunEntry(BaseModel):
 
 class RunAnswer(RunEntry):
     steps: list[StepAnswer]
+    building_state: BuildingState = Field(description="`unknown` if the run was stored without its building's digest.")
+    warnings: list[str] = Field(description="How the building or the agent differs from the run's.")
 
 
 class RunPage(BaseModel):

@@ -93,6 +93,7 @@ class StepAnswer(Move):
     reasoning: Reasoning
     metrics: dict[str, float] | None = Field(description="At the end of an episode whose goal is known.")
     gave_up: bool = Field(False, description="Whether the agent stopped and said that it cannot find the goal.")
+    warnings: list[str] = Field([], description="Why this step began a branch, if the agent or the building differs.")
 
     @property
     def ending(self) -> Ending | None:

@@ -33,6 +33,12 @@ def graph_files(root: Path) -> dict[str, Path]:
     return files
 
 
+def scan_files(root: Path, graph: Path) -> tuple[Path, Path]:
+    """A scan's captions and its folder of panoramas, whether or not they are there."""
+    scan = graph.name.removesuffix(SUFFIX)
+    return root / "captions" / f"{scan}.json", root / "v1" / "scans" / scan / "matterport_skybox_images"
+
+
 def load_scan(root: Path, path: Path) -> Building:
     scan = path.name.removesuffix(SUFFIX)
     nodes = read_json(path, list[Node])
@@ -53,7 +59,7 @@ def load_scan(root: Path, path: Path) -> Building:
         layout = Layout.model_validate({"name": scan, "viewpoints": viewpoints})
     except ValidationError as error:
         raise UserError(f"{path} is malformed: {first_problem(error.errors())}") from None
-    folder = root / "v1" / "scans" / scan / "matterport_skybox_images"
+    captions, folder = scan_files(root, path)
     skyboxes = Skyboxes(scan, folder, {node.image_id: node.pose for node in nodes}) if folder.is_dir() else None
-    store = ViewStore(scan, root, root / "captions" / f"{scan}.json", skyboxes)
+    store = ViewStore(scan, root, captions, skyboxes)
     return Building(scan, layout, store.read_captions, store)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
 
 from evolvenav_world.errors import UserError
-from evolvenav_world.files import first_problem, read_json
+from evolvenav_world.files import first_problem, read_json, read_text
 
 Paths = Mapping[str, Sequence[str]]  # the viewpoints walked, by episode id
 MAX_TRAJECTORY = 10_000  # entries, and viewpoints
@@ -42,8 +42,15 @@ class ResultRow(BaseModel, coerce_numbers_to_str=True):
         return [viewpoint for viewpoint, _ in groupby(passed)]  # turning on the spot is no move
 
 
-def read_results(file: Path) -> ResultFile:
-    """The file holds a list of rows, or an object with a row or a trajectory for each episode id."""
+def read_results(file: Path, max_values: int | None = None) -> ResultFile:
+    """The file holds a list of rows, or an object with a row or a trajectory for each episode id.
+
+    `max_values` bounds the memory and time that parsing takes. Values and lists are counted by their punctuation.
+    """
+    if max_values and sum(map(read_text(file).count, ",[{")) > max_values:
+        raise UserError(
+            f"{file} holds more than {max_values:,} values, which is the limit here: `evolvenav score` takes more"
+        )
     content: Any = read_json(file, object)
     if not isinstance(content, list | dict):
         raise UserError(f"{file} is malformed: it is neither a list of results, nor an object of results by id")

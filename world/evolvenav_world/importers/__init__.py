@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from evolvenav_world.datasets.demo import DEMO_ROOT
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import ConflictError, UserError
-from evolvenav_world.files import user_root, write_text
+from evolvenav_world.files import scratch_folder, user_root, write_error, write_text
 from evolvenav_world.importers.archive import unpacked
 from evolvenav_world.importers.formats import read_source
 from evolvenav_world.importers.tour import Draft
 from evolvenav_world.views.captions import write_captions
 from evolvenav_world.views.images import write_jpeg
-from evolvenav_world.world import building_sources
+from evolvenav_world.world import building_sources, check_positions
 
 WORKERS = 4  # each may hold an 8K photo
+SCRATCH_PREFIX = ".import-"
 
 
 class Imported(NamedTuple):
@@ -44,12 +44,22 @@ def import_building(
         staged = scratch / "buildings" / id
         with unpacked(source, scratch / "source") as place:
             draft, warnings = read_source(place)
+            check_positions(draft.layout, source)
             _write(draft, id, staged, progress)
         if finish:
             finish(Building.from_folder(staged))
         check_id(id, root)
         staged.rename(folder)
     return Imported(folder, warnings)
+
+
+def remove_building(folder: Path) -> None:
+    """It goes at once, and never in part. Of a symbolic link, only the link goes."""
+    try:
+        with scratch_folder(folder.parent, SCRATCH_PREFIX) as scratch:
+            folder.rename(scratch / "removed")
+    except OSError as error:
+        raise write_error(f"{folder} cannot be removed: {error.strerror}", error) from None
 
 
 def check_id(id: str, root: Path | None) -> None:
@@ -68,10 +78,10 @@ def _scratch(buildings: Path) -> Iterator[Path]:
     made = [folder for folder in (buildings, *buildings.parents) if not folder.exists()]
     try:
         buildings.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".import-", dir=buildings) as scratch:
-            yield Path(scratch)
+        with scratch_folder(buildings, SCRATCH_PREFIX) as scratch:
+            yield scratch
     except OSError as error:
-        raise UserError(f"the import into {buildings} failed: {error}") from None
+        raise write_error(f"the import into {buildings} failed: {error}", error) from None
     finally:
         with suppress(OSError):
             for folder in made:
@@ -83,7 +93,10 @@ def _write(draft: Draft, id: str, folder: Path, progress: Callable[[int, int], o
     write_text(folder / "building.json", layout.model_dump_json(indent=1, exclude_unset=True) + "\n")
     if draft.captions:
         write_captions(folder / "captions.json", draft.captions)
-    with ThreadPoolExecutor(WORKERS) as pool:
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
         jobs = pool.map(lambda v: write_jpeg(folder / "panoramas" / f"{v}.jpg", draft.pictures[v]()), draft.pictures)
         for done, _ in enumerate(jobs, 1):
             progress(done, len(draft.pictures))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -30,7 +30,8 @@ def unpacked(source: Path, scratch: Path) -> Iterator[Path]:
     try:
         yield scratch
     except UserError as error:
-        raise UserError(str(error).replace(str(scratch), str(source))) from None
+        error.args = (str(error).replace(str(scratch), str(source)),)
+        raise
 
 
 def _extract(source: Path, scratch: Path) -> None:

@@ -1,0 +1,36 @@
+BEGIN TRANSACTION;
+CREATE TABLE alembic_version (
+	version_num VARCHAR(32) NOT NULL, 
+	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
+);
+INSERT INTO "alembic_version" VALUES('1');
+CREATE TABLE run (
+	id VARCHAR NOT NULL, 
+	created_at DATETIME NOT NULL, 
+	building VARCHAR NOT NULL, 
+	instruction VARCHAR NOT NULL, 
+	start VARCHAR NOT NULL, 
+	heading_rad FLOAT NOT NULL, 
+	max_steps INTEGER NOT NULL, 
+	dataset VARCHAR, 
+	split VARCHAR, 
+	episode VARCHAR, 
+	PRIMARY KEY (id)
+);
+INSERT INTO "run" VALUES('82d5e80921962c48dcca2c66defcad4d','2027-01-02 19:27:40.401245','alder','Make a left and go down the corridor. Walk towards the painting, turn to your right and walk forward. Enter the restroom, turn right, then stop in front of the towel.','v05',2.481,30,'demo','val_unseen','alder_0');
+INSERT INTO "run" VALUES('bb98cfbcce4496ede68a6823e3147b4e','2027-01-02 19:27:41.239152','alder','Go to the kitchen.','v01',4.7,30,NULL,NULL,NULL);
+CREATE TABLE step (
+	run_id VARCHAR NOT NULL, 
+	number INTEGER NOT NULL, 
+	answer JSON NOT NULL, 
+	PRIMARY KEY (run_id, number), 
+	FOREIGN KEY(run_id) REFERENCES run (id)
+);
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',0,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 0, "viewpoint": "v05", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v04", "path": ["v05", "v04"], "heading": 1.5707963267948966}, "overridden": false, "candidates": [{"viewpoint": "v04", "direction": "left", "probability": 0.9673712253570557}, {"viewpoint": "v11", "direction": "right", "probability": 0.010325265116989613}, {"viewpoint": "v15", "direction": "behind", "probability": 0.02230287529528141}], "stop_probability": 5.588605063167051e-07, "reasoning": {"text": "I should go to an observation with [entryway, rug] to the left of me.", "landmarks": ["entryway", "rug"], "direction": "left"}, "metrics": null}');
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',1,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 1, "viewpoint": "v04", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v02", "path": ["v04", "v02"], "heading": 3.141592653589793}, "overridden": false, "candidates": [{"viewpoint": "v22", "direction": "right", "probability": 0.2889464795589447}, {"viewpoint": "v07", "direction": "left", "probability": 0.21971344947814941}, {"viewpoint": "v09", "direction": "front", "probability": 0.12284963577985764}, {"viewpoint": "v02", "direction": "right", "probability": 0.3682047724723816}, {"viewpoint": "v11", "direction": "behind", "probability": 9.573794523021206e-05}, {"viewpoint": "v15", "direction": "behind", "probability": 0.00018991380056831986}], "stop_probability": 5.793294377554048e-08, "reasoning": {"text": "I should go to an observation with [hallway, archway, painting] to the right of me.", "landmarks": ["hallway", "archway", "painting"], "direction": "right"}, "metrics": null}');
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',2,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 2, "viewpoint": "v02", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v03", "path": ["v02", "v03"], "heading": 3.141592653589793}, "overridden": false, "candidates": [{"viewpoint": "v22", "direction": "behind", "probability": 0.005103536415845156}, {"viewpoint": "v03", "direction": "front", "probability": 0.985260546207428}, {"viewpoint": "v01", "direction": "left", "probability": 0.0033852974884212017}, {"viewpoint": "v07", "direction": "behind", "probability": 0.0029544427525252104}, {"viewpoint": "v09", "direction": "behind", "probability": 0.0032192282378673553}, {"viewpoint": "v11", "direction": "behind", "probability": 7.607028237544e-05}], "stop_probability": 7.610452712469851e-07, "reasoning": {"text": "I should go to an observation with [hallway, door, doorway] in front of me.", "landmarks": ["hallway", "door", "doorway"], "direction": "front"}, "metrics": null}');
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',3,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 3, "viewpoint": "v03", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v13", "path": ["v03", "v13"], "heading": 3.141592653589793}, "overridden": false, "candidates": [{"viewpoint": "v06", "direction": "right", "probability": 0.0005404305411502719}, {"viewpoint": "v14", "direction": "left", "probability": 0.0031249714083969593}, {"viewpoint": "v13", "direction": "front", "probability": 0.9961953163146973}, {"viewpoint": "v22", "direction": "behind", "probability": 7.10945823811926e-05}, {"viewpoint": "v01", "direction": "behind", "probability": 1.2914260878460482e-05}, {"viewpoint": "v07", "direction": "behind", "probability": 5.442833935376257e-05}], "stop_probability": 8.273749472209602e-07, "reasoning": {"text": "I should go to an observation with [bathroom, shower, doorway] in front of me.", "landmarks": ["bathroom", "shower", "doorway"], "direction": "front"}, "metrics": null}');
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',4,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 4, "viewpoint": "v13", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v21", "path": ["v13", "v21"], "heading": 4.171969480114106}, "overridden": false, "candidates": [{"viewpoint": "v21", "direction": "right", "probability": 0.7748035788536072}, {"viewpoint": "v06", "direction": "behind", "probability": 0.0007910830317996442}, {"viewpoint": "v14", "direction": "behind", "probability": 0.00124987808521837}, {"viewpoint": "v22", "direction": "behind", "probability": 0.002063772641122341}], "stop_probability": 0.22109167277812958, "reasoning": {"text": "I should go to an observation with [toilet, bathroom, vanity] to the right of me.", "landmarks": ["toilet", "bathroom", "vanity"], "direction": "right"}, "metrics": null}');
+INSERT INTO "step" VALUES('82d5e80921962c48dcca2c66defcad4d',5,'{"run_id": "82d5e80921962c48dcca2c66defcad4d", "step": 5, "viewpoint": "v21", "done": true, "outcome": "stopped", "action": {"type": "stop", "viewpoint": "v21", "path": ["v21"], "heading": 4.171969480114106}, "overridden": false, "candidates": [{"viewpoint": "v06", "direction": "behind", "probability": 0.010700060985982418}, {"viewpoint": "v14", "direction": "behind", "probability": 0.011832382529973984}, {"viewpoint": "v22", "direction": "behind", "probability": 0.01330093014985323}], "stop_probability": 0.9641665816307068, "reasoning": {"text": "I should stop here, since what I see matches the goal.", "landmarks": [], "direction": null}, "metrics": {"tl": 11.207737973711325, "ne": 0.0, "sr": 100.0, "osr": 100.0, "spl": 100.0, "ndtw": 100.0, "sdtw": 100.0}}');
+INSERT INTO "step" VALUES('bb98cfbcce4496ede68a6823e3147b4e',0,'{"run_id": "bb98cfbcce4496ede68a6823e3147b4e", "step": 0, "viewpoint": "v01", "done": false, "outcome": null, "action": {"type": "move", "viewpoint": "v02", "path": ["v01", "v02"], "heading": 4.612720327893528}, "overridden": true, "candidates": [{"viewpoint": "v02", "direction": "front", "probability": 0.9998303651809692}], "stop_probability": 0.00016963365487754345, "reasoning": {"text": "I should go to an observation with [entryway, rug, desk] in front of me.", "landmarks": ["entryway", "rug", "desk"], "direction": "front"}, "metrics": null}');
+COMMIT;
