@@ -20,6 +20,22 @@ class Settings(BaseModel):
         return Path(expand_home(value)) if isinstance(value, Path) else value
 
 
+class Calibration(Settings):
+    """Turns the arrival head's logit into that of `confidence`."""
+
+    scale: float = Field(default=1.0, gt=0)
+    shift: float = 0.0
+
+
+class SearchConfig(Settings):
+    """For an agent that matches the instruction's phrases against what it sees."""
+
+    pixel_stop_bias: float = 0.0  # takes the place of `stop_bias` in a building that is seen from pixels
+    claim_confidence: float = Field(default=0.5, ge=0, le=1)  # a stop with less says that it cannot find the goal
+    from_pixels: Calibration = Calibration()
+    from_captions: Calibration = Calibration()
+
+
 class AgentConfig(Settings):
     backbone: Annotated[str, AfterValidator(expand_home)]  # a Hugging Face causal LM, by name or folder
     backbone_revision: str | None = None  # a branch, tag or commit. A checkpoint records the commit
@@ -41,6 +57,7 @@ class AgentConfig(Settings):
     cue: bool = False  # show the chosen candidate to the reasoning, so that the text describes the move
     vocabulary: Literal["full", "template"] = "full"  # the tokens that the reasoning may use
     max_landmarks: int = Field(default=5, ge=1)
+    search: SearchConfig | None = None
 
     @model_validator(mode="after")
     def parts_fit(self) -> Self:
@@ -50,4 +67,8 @@ class AgentConfig(Settings):
             raise ValueError("the slots head reads the decision token, which only the paper's prompt has")
         if self.head == "slots" and self.far_candidates > HEAD_SLOTS - 20:
             raise ValueError(f"the slots head leaves room for {HEAD_SLOTS - 20} far candidates beside the neighbours")
+        if self.search and not (self.perception == "words" and self.head == "candidates" and self.cue):
+            raise ValueError("search needs perception=words, head=candidates and cue=true")
+        if self.search and self.prompt != "compact":
+            raise ValueError("search needs prompt=compact")
         return self

@@ -1,7 +1,7 @@
 """The interface for any agent: a policy is given an observation, and returns a decision. Nothing here needs torch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 from evolvenav_world.env.panorama import Panorama
@@ -23,6 +23,7 @@ class Observation:
     path: tuple[str, ...]  # every viewpoint passed, from the start
     visited: Mapping[str, Panorama]
     history: tuple[Candidate, ...]  # the choice at each earlier step
+    earlier: RunMap | None = None  # of a follow-up: the map of the instruction before it
 
     @classmethod
     def of(cls, run_map: RunMap) -> Self:
@@ -36,6 +37,7 @@ class Observation:
             path=tuple(run_map.path),
             visited=dict(run_map.visited),
             history=tuple(run_map.chosen),
+            earlier=run_map.earlier,
         )
 
     def caption(self, candidate: Candidate) -> Slot:
@@ -46,7 +48,7 @@ class Observation:
     def replayed(self, far_candidates: int) -> RunMap:
         """A new map in the same state, which offers at most that many viewpoints beside the neighbours."""
         first, *later = (*(choice.here for choice in self.history), self.panorama)
-        run_map = RunMap(self.instruction, first, self.max_steps, far_candidates)
+        run_map = RunMap(self.instruction, first, self.max_steps, far_candidates, self.earlier)
         for choice, panorama in zip(self.history, later, strict=True):
             run_map.take(run_map.candidate(choice.viewpoint))
             run_map.see(panorama)
@@ -58,6 +60,8 @@ class Decision:
     viewpoint: str  # any that the run has seen, visited or not, or `STOP`
     reasoning: str = ""
     probabilities: Mapping[str, float] | None = None  # by viewpoint and `STOP`. By default, 1 for the choice
+    confidence: float | None = None  # at a stop: the chance that the agent is at the goal
+    matches: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by phrase: a logit for each 45°, from 0
 
     def probability(self, viewpoint: str) -> float:
         if self.probabilities is None:

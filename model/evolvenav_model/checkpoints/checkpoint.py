@@ -24,7 +24,7 @@ SCALE = ":scale"  # a matrix in int8 has a tensor of this suffix, with a factor 
 
 
 class Manifest(BaseModel):
-    format: Literal[1, 2, 3] = 3  # 2 added int8 weights, and 3 the backbone's revision
+    format: Literal[1, 2, 3] = 3  # 2 added int8 weights, and 3 the backbone's revision and search
     agent: AgentConfig
     recipes: list[dict[str, Any]]  # how it was trained, the first stage first
     lexicon: Lexicon
@@ -100,6 +100,18 @@ def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:
         for name, weight in weights.items():
             weight.copy_(tensors[name] * scales[name] if name in scales else tensors[name])
     return agent
+
+
+def with_settings(agent: Navigator, config: AgentConfig) -> Navigator:
+    """An agent with other settings, and this one's weights wherever it has a place for them."""
+    changed = new_agent(config, agent.lexicon)
+    changed.scene.token_norm.copy_(agent.scene.token_norm)
+    weights = own_weights(changed)
+    for name, weight in own_weights(agent).items():
+        if name not in weights or weights[name].shape != weight.shape:
+            raise UserError(f"the changed settings leave no place for the checkpoint's {name}")
+        weights[name].detach().copy_(weight.detach())
+    return changed
 
 
 def new_agent(config: AgentConfig, lexicon: Lexicon, device: torch.device | None = None) -> Navigator:

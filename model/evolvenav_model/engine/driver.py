@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from evolvenav_model.policy import Decision
+from evolvenav_model.prompting.sightings import landmark_heading
 from evolvenav_model.prompting.template import read_sentence
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.geometry import Direction
@@ -21,6 +22,12 @@ class Reasoning(NamedTuple):
     text: str
     landmarks: list[str]
     direction: Direction | None
+    headings_rad: list[float | None]  # at which each landmark was seen, or None where no view shows it
+
+    @classmethod
+    def of(cls, text: str, chosen: Candidate, decision: Decision) -> "Reasoning":
+        landmarks, direction = read_sentence(text)
+        return cls(text, landmarks, direction, [landmark_heading(name, chosen, decision.matches) for name in landmarks])
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,7 @@ class Step:
     number: int
     path: tuple[str, ...]  # edge by edge from where it was decided. A stop has that viewpoint alone
     decision: Decision
-
-    @property
-    def reasoning(self) -> Reasoning:
-        return Reasoning(self.decision.reasoning, *read_sentence(self.decision.reasoning))
+    reasoning: Reasoning
 
     @property
     def probability(self) -> float:
@@ -64,6 +68,9 @@ class Driver(ABC):
     perceives: tuple[str, ...]
     batch_size: int  # how many runs to evaluate together
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Loads whatever a first step would otherwise wait for."""
+
     @abstractmethod
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         """Begins a walk whose map offers what this agent needs."""
@@ -89,4 +96,4 @@ def drive(driver: Driver, walks: Sequence[Walk], explain: bool) -> Iterator[tupl
             decisions = [replace(each, reasoning=text) for each, text in zip(decisions, texts, strict=True)]
         for walk, decision in zip(going, decisions, strict=True):
             chosen = walk.map.chosen[-1]
-            yield walk, Step(chosen.step, chosen.path, decision)
+            yield walk, Step(chosen.step, chosen.path, decision, Reasoning.of(decision.reasoning, chosen, decision))

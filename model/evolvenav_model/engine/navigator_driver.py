@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from evolvenav_model.engine.driver import Driver, Overrides, RunBatch
 from evolvenav_model.engine.session import Prediction, Session, most_likely
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.perception import pixel_matches
 from evolvenav_model.policy import Decision, choice_name
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import RunMap
@@ -17,7 +18,10 @@ CPU_BATCH_EPISODES = 32
 def as_decision(prediction: Prediction) -> Decision:
     offered = map(choice_name, prediction.prompt.map.offered[prediction.step])
     probabilities = dict(zip(offered, prediction.probabilities, strict=True))
-    return Decision(choice_name(prediction.chosen), probabilities=probabilities)
+    confidence = prediction.confidence if prediction.chosen.is_stop else None
+    search = prediction.prompt.search
+    matches = search.matches_at(prediction.chosen) if search else {}
+    return Decision(choice_name(prediction.chosen), "", probabilities, confidence, matches)
 
 
 class NavigatorBatch(RunBatch):
@@ -46,6 +50,10 @@ class NavigatorDriver(Driver):
         self.batch_size = CPU_BATCH_EPISODES
         if navigator.device.type != "cpu":
             self.batch_size = max(8, int(BATCH_WEIGHTS / navigator.llm.num_parameters()))
+
+    def warm_up(self) -> None:
+        if self.navigator.config.search:
+            pixel_matches.warm_up()
 
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         return self.navigator.walk(building, instruction, start, heading_rad, max_steps)

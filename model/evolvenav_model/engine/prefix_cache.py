@@ -21,6 +21,7 @@ class TokenBatch:
         self.token_ids: list[int] = []
         self.positions: list[int] = []
         self.scenes: dict[int, SceneToken] = {}  # by place
+        self.phrases: dict[int, int] = {}  # by place
         self.starts: dict[Segment, int] = {}
         self.spans: list[AttentionSpan] = []
         self._paths, self._cached = {} if paths is None else paths, cached
@@ -51,6 +52,7 @@ class TokenBatch:
     def _add(self, segment: Segment) -> None:
         self.starts[segment] = start = len(self.token_ids)
         self.scenes |= {start + offset: scene for offset, scene in segment.scenes.items()}
+        self.phrases |= {start + offset: number for offset, number in segment.phrases.items()}
         self.token_ids += segment.token_ids
         self.positions += [segment.first_position + (0 if segment.unordered else n) for n in range(len(segment))]
 

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
+from scipy.special import expit
 
+from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.prefix_cache import PrefixCache
 from evolvenav_model.engine.speculative import DraftProposer
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.pointers import unavailable
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_world.env.run_map import Candidate, RunMap
 
@@ -22,6 +25,8 @@ class Prediction(NamedTuple):
     step: int
     probabilities: list[float]  # of the candidates that were offered
     chosen: Candidate
+    confidence: float | None = None  # that it stands at the goal. Only a searching agent has one
+    arrived: bool = False  # whether that is enough to claim it
 
 
 def most_likely(run_map: RunMap, step: int, probabilities: list[float]) -> Candidate:
@@ -36,6 +41,12 @@ class Session:
         self._prompts = [agent.prompt(run_map) for run_map in maps]
         self._prefix_cache = PrefixCache(agent.read)
         self._decisions: list[Prediction] = []
+
+    @classmethod
+    def of_prompts(cls, agent: Navigator, prompts: Sequence[Prompt]) -> "Session":
+        session = cls(agent, [])
+        session._prompts = list(prompts)
+        return session
 
     @property
     def done(self) -> bool:
@@ -85,8 +96,8 @@ class Session:
             self._prompts, self._decisions = [last.prompt for last in going], []
 
     def _with(self, prompts: list[Prompt], prefix_cache: PrefixCache) -> "Session":
-        session = Session(self._agent, [])
-        session._prompts, session._prefix_cache = prompts, prefix_cache
+        session = Session.of_prompts(self._agent, prompts)
+        session._prefix_cache = prefix_cache
         return session
 
 
@@ -96,30 +107,62 @@ def decide(
 ) -> list[Prediction]:
     segments = [prompt.decision(step) for prompt, step in steps]
     reading = prefix_cache.read(segments)
-    logits = agent.head(reading.hidden, agent.tensor(agent.head.places(reading.starts, segments)))
-    logits[:, 0] += agent.config.stop_bias
+    places = agent.tensor(agent.head.places(reading.starts, segments))
+    logits = agent.head(reading.hidden, places)
+    logits[:, 0] += logits.new_tensor([_stop_bias(agent.config, prompt) for prompt, _ in steps])
+    arrivals = agent.arrival(reading.hidden, places[:, :1])[:, 0].tolist() if agent.arrival else [0.0] * len(steps)
     decisions = []
-    for (prompt, step), row in zip(steps, logits.softmax(-1).tolist(), strict=True):
+    for (prompt, step), row, arrival in zip(steps, logits.softmax(-1).tolist(), arrivals, strict=True):
         probabilities = row[: len(prompt.map.offered[step])]
-        decisions.append(Prediction(prompt, step, probabilities, choose(prompt.map, step, probabilities)))
+        chosen = choose(prompt.map, step, probabilities)
+        decisions.append(Prediction(prompt, step, probabilities, chosen, *_verdict(agent.config, prompt, arrival)))
     return decisions
 
 
-@torch.no_grad()
+def _stop_bias(config: AgentConfig, prompt: Prompt) -> float:
+    from_pixels = prompt.search is not None and prompt.search.from_pixels
+    return config.search.pixel_stop_bias if config.search and from_pixels else config.stop_bias
+
+
+def _verdict(config: AgentConfig, prompt: Prompt, arrival_logit: float) -> tuple[float | None, bool]:
+    """The confidence, and whether it is enough to claim an arrival."""
+    if not (config.search and prompt.search):
+        return None, False
+    calibration = config.search.from_pixels if prompt.search.from_pixels else config.search.from_captions
+    confidence = float(expit(calibration.scale * arrival_logit + calibration.shift))
+    return confidence, confidence >= config.search.claim_confidence
+
+
 def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Prediction]) -> Iterator[list[str]]:
-    """Speculative greedy decoding, batched over the decisions.
+    """After each pass, every decision's reasoning so far, as it is shown."""
+    for texts in decode(agent, prefix_cache, decisions):
+        yield [decision.prompt.spell_out(text) for decision, text in zip(decisions, texts, strict=True)]
+
+
+def _barred(agent: Navigator, prompt: Prompt, written: list[int], draft: list[int]) -> list[list[int]]:
+    """The tokens that may not come next, after `written` and after each token of the draft."""
+    if not prompt.search:
+        return [[]] * (len(draft) + 1)
+    texts = (agent.tokenizer.decode(written + draft[:count]) for count in range(len(draft) + 1))
+    return [[agent.tokenizer.encode(name)[0] for name in unavailable(text, prompt.search.names)] for text in texts]
+
+
+@torch.no_grad()
+def decode(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Prediction]) -> Iterator[list[str]]:
+    """Speculative greedy decoding, batched over the decisions. Pointers to phrases are left as they are.
 
     Each pass verifies a draft of the rest of the sentence. It keeps the tokens that match the LLM's own predictions,
     and one more, so the text equals that of token-by-token decoding.
     """
-    proposers = [DraftProposer(agent, d.chosen, d.prompt.map.offered[d.step]) for d in decisions]
+    proposers = [DraftProposer(agent, d.prompt, d.chosen, d.arrived) for d in decisions]
     written: list[list[int]] = [[] for _ in decisions]
     drafts = {row: proposer.rest([]) for row, proposer in enumerate(proposers)}
-    tips = {row: d.prompt.reasoning(d.step, d.chosen, drafts[row]) for row, d in enumerate(decisions)}
+    tips = {row: d.prompt.reasoning(d.step, d.chosen, drafts[row], d.arrived) for row, d in enumerate(decisions)}
     while tips:
         reading = prefix_cache.read(tips.values())
         checked = [(tip, offset) for row, tip in tips.items() for offset in range(len(tip))[-1 - len(drafts[row]) :]]
-        predicted = iter(agent.next_tokens(reading.states(checked)))
+        barred = [ids for row in tips for ids in _barred(agent, decisions[row].prompt, written[row], drafts[row])]
+        predicted = iter(agent.next_tokens(reading.states(checked), barred))
         for row, tip in list(tips.items()):
             own = [next(predicted) for _ in range(len(drafts[row]) + 1)]
             agreed = next((n for n, token_id in enumerate(drafts[row]) if token_id != own[n]), len(drafts[row]))
@@ -129,7 +172,8 @@ def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Pred
                 continue
             read = prefix_cache.shorten(tip, len(tip) - len(drafts[row]) + agreed)
             drafts[row] = proposers[row].rest(written[row])
-            tips[row] = decisions[row].prompt.continued(read, decisions[row].chosen, [own[agreed], *drafts[row]])
+            decision = decisions[row]
+            tips[row] = decision.prompt.continued(read, decision.chosen, [own[agreed], *drafts[row]], decision.arrived)
         yield [agent.tokenizer.decode(token_ids) for token_ids in written]
 
 

@@ -1,13 +1,13 @@
 """The pretrained LLM, and the device that it runs on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, HFValidationError
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM
 from transformers.utils import logging
 
@@ -47,6 +47,14 @@ def loading(name: str) -> Iterator[None]:
         raise UserError(f"the model {name} cannot be loaded: {str(error).splitlines()[0]}") from None
 
 
+def download(name: str, revision: str | None = None) -> None:
+    """Fetches a model's weights with a progress bar, unless they are at hand. `loading` would hide the bar."""
+    if not Path(name).is_dir() and not try_to_load_from_cache(name, "model.safetensors", revision=revision):
+        with loading(name), suppress(EntryNotFoundError):  # a large model has several files
+            logging.enable_progress_bar()
+            hf_hub_download(name, "model.safetensors", revision=revision)
+
+
 def _require_plain_attention(name: str, shape: Any) -> None:
     """Refuses models that mix tokens outside attention: episodes packed in one sequence would leak into each other."""
     kind: Any = MODEL_FOR_CAUSAL_LM_MAPPING.get(type(shape), None)
@@ -75,6 +83,8 @@ def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
         shape = AutoConfig.from_pretrained(name, revision=revision, **changes)
         _require_plain_attention(name, shape)
         if pretrained:
+            download(name, revision)
+            logging.disable_progress_bar()
             return AutoModelForCausalLM.from_pretrained(
                 name, revision=revision, config=shape, **WEIGHTS_ONLY, **options
             )

@@ -16,16 +16,19 @@ from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow
 from evolvenav_model.modeling.arrays import beside
 from evolvenav_model.modeling.backbone import load_backbone, loading
 from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
+from evolvenav_model.modeling.evidence_encoder import EvidenceEncoder, EvidenceInputs
 from evolvenav_model.modeling.heads import CandidateHead, SlotHead
 from evolvenav_model.modeling.image_views import ImageViews
 from evolvenav_model.modeling.scene_encoder import SceneEncoder, SceneInputs
+from evolvenav_model.prompting.pointers import POINTERS
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_model.prompting.segments import NO_TOKEN
 from evolvenav_model.prompting.template import sample_sentences
 from evolvenav_model.prompting.tokenizer import Tokenizer
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import RunMap
-from evolvenav_world.env.walk import Walk
+from evolvenav_world.env.walk import Matches, Walk
+from evolvenav_world.views.embeddings import EMBEDDINGS
 
 
 class NavigatorInputs(NamedTuple):
@@ -36,6 +39,7 @@ class NavigatorInputs(NamedTuple):
     windows: list[AttentionWindow]
     scene_places: np.ndarray
     scenes: SceneInputs | None
+    evidence: EvidenceInputs | None = None
 
 
 class Navigator(nn.Module):
@@ -55,6 +59,8 @@ class Navigator(nn.Module):
         width = embeddings.shape[1]
         self.scene = SceneEncoder(config, self._perception(embeddings), width, embeddings.norm(dim=1).mean())
         self.head = SlotHead(width) if config.head == "slots" else CandidateHead(width)
+        self.evidence = EvidenceEncoder(embeddings, self.tokenizer.encode) if config.search else None
+        self.arrival = CandidateHead(width) if config.search else None  # whether a candidate is at the goal
         self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
 
     def _perception(self, embeddings: Tensor) -> CaptionViews | ImageViews:
@@ -64,7 +70,8 @@ class Navigator(nn.Module):
         return CaptionViews(self.lexicon, word_tokens, embeddings, self.config.word_dropout)
 
     def _template_tokens(self) -> Tensor:
-        tokens = {token for sentence in sample_sentences() for token in self.tokenizer.encode(sentence)}
+        sentences = sample_sentences(POINTERS if self.config.search else "")
+        tokens = {token for sentence in sentences for token in self.tokenizer.encode(sentence)}
         return torch.tensor(sorted({*tokens, self.tokenizer.end}))
 
     @property
@@ -78,21 +85,33 @@ class Navigator(nn.Module):
     @property
     def perceives(self) -> tuple[str, ...]:
         """What each panorama must hold for this model."""
-        return (self.config.perception,)
+        return (self.config.perception, EMBEDDINGS) if self.config.search else (self.config.perception,)
 
-    def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
+    def walk(
+        self,
+        building: Building,
+        instruction: str,
+        start: str,
+        heading_rad: float,
+        max_steps: int,
+        matches: Matches | None = None,
+    ) -> Walk:
         """Every walk begins here, so that candidates are built alike in training, evaluation and serving."""
-        return Walk(building, instruction, start, heading_rad, max_steps, self.config.far_candidates, self.perceives)
+        return Walk(
+            building, instruction, start, heading_rad, max_steps, self.config.far_candidates, self.perceives, matches
+        )
 
     def prompt(self, run_map: RunMap) -> Prompt:
-        return Prompt(self.config, self.tokenizer, run_map)
+        return Prompt(self.config, self.tokenizer, run_map, self.lexicon)
 
     def gather(self, batch: TokenBatch) -> NavigatorInputs:
         scenes = self.scene.gather(list(batch.scenes.values())) if batch.scenes else None
         token_ids, positions, scene_places = (
             np.fromiter(each, int) for each in (batch.token_ids, batch.positions, batch.scenes)
         )
-        return NavigatorInputs(token_ids, positions, windows_of(batch.spans, self.device), scene_places, scenes)
+        evidence = self.evidence.gather(batch.scenes, batch.phrases) if self.evidence else None
+        windows = windows_of(batch.spans, self.device)
+        return NavigatorInputs(token_ids, positions, windows, scene_places, scenes, evidence)
 
     def embed(self, inputs: NavigatorInputs) -> Tensor:
         """[tokens, model width]"""
@@ -106,6 +125,13 @@ class Navigator(nn.Module):
     def forward(self, inputs: NavigatorInputs, kv_cache: KVCache | None) -> Tensor:
         """The final states, [tokens, model width]. No vocabulary logits are computed here."""
         vectors = self.embed(inputs)
+        if self.evidence is None or inputs.evidence is None:
+            return self._run_llm(vectors, inputs, kv_cache)
+        places, before, after = self.evidence(inputs.evidence, self.llm.get_input_embeddings().weight)
+        hidden = self._run_llm(vectors.index_add(0, places, before.to(vectors.dtype)), inputs, kv_cache)
+        return hidden.index_add(0, places[: len(after)], after.to(hidden.dtype))
+
+    def _run_llm(self, vectors: Tensor, inputs: NavigatorInputs, kv_cache: KVCache | None) -> Tensor:
         return self.llm.base_model(
             inputs_embeds=vectors[None],
             position_ids=self.tensor(inputs.positions)[None],
@@ -129,8 +155,14 @@ class Navigator(nn.Module):
     def can_write(self, token_ids: Sequence[int]) -> bool:
         return self.vocabulary is None or set(token_ids) <= set(self.vocabulary.tolist())
 
-    def next_tokens(self, states: Tensor) -> list[int]:
-        best = self.token_logits(states).argmax(-1)
+    def next_tokens(self, states: Tensor, barred: Sequence[Sequence[int]] = ()) -> list[int]:
+        """The likeliest after each state, but for the tokens in its row of `barred`."""
+        logits = self.token_logits(states)
+        ids = torch.arange(logits.shape[1], device=self.device) if self.vocabulary is None else self.vocabulary
+        for row, token_ids in zip(logits, barred, strict=False):
+            if token_ids:
+                row.masked_fill_(torch.isin(ids, ids.new_tensor(token_ids)), -torch.inf)
+        best = logits.argmax(-1)
         return (best if self.vocabulary is None else self.vocabulary[best]).tolist()
 
     def token_losses(self, states: Tensor, token_ids: Tensor, free: bool = False) -> Tensor:

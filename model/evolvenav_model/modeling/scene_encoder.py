@@ -79,7 +79,8 @@ class SceneEncoder(nn.Module):
         self.role = nn.Parameter(torch.randn(len(Role), width) / width**0.5 / 3)
         self.register_buffer("token_norm", token_norm, persistent=False)
 
-    def gather(self, scenes: Sequence[SceneToken]) -> SceneInputs:
+    def gather(self, tokens: Sequence[SceneToken]) -> SceneInputs:
+        scenes = [(token.role, token.candidate) for token in tokens]
         places = dict.fromkeys((c for role, c in scenes if role != Role.CUE), 0)
         cues = dict.fromkeys((candidate for role, candidate in scenes if role == Role.CUE), 0)
         places = {candidate: row for row, candidate in enumerate(places, 1)}

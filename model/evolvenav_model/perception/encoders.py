@@ -9,12 +9,12 @@ from transformers import SiglipVisionModel
 
 from evolvenav_model.engine.cpu_linear import quicken
 from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, loading
-from evolvenav_model.perception.tagger import TAGGER
 from evolvenav_model.perception.views import cut_views
 from evolvenav_world.env.geometry import VIEW_ANGLES_RAD
 from evolvenav_world.errors import UserError
 from evolvenav_world.views.features import EVA, SIGLIP
 
+SIGLIP_WEIGHTS = "google/siglip-base-patch16-224"
 EVA_WEIGHTS = "eva02_large_patch14_clip_336.merged2b"
 
 
@@ -40,8 +40,10 @@ class Siglip(Encoder):
     view_pixels = 224
 
     def __init__(self) -> None:
-        with loading(TAGGER):
-            self._model = quicken(SiglipVisionModel.from_pretrained(TAGGER, **WEIGHTS_ONLY, device_map=best_device()))
+        with loading(SIGLIP_WEIGHTS):
+            self._model = quicken(
+                SiglipVisionModel.from_pretrained(SIGLIP_WEIGHTS, **WEIGHTS_ONLY, device_map=best_device())
+            )
 
     def _encode(self, views: Tensor) -> Tensor:
         return self._model(views).pooler_output

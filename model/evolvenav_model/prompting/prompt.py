@@ -1,10 +1,12 @@
 """The one prompt builder, for training, evaluation and serving."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
 from evolvenav_model.config import AgentConfig
+from evolvenav_model.prompting.evidence import Search
+from evolvenav_model.prompting.pointers import spell_out
 from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
 from evolvenav_model.prompting.tokenizer import Tokenizer
 from evolvenav_world.env.run_map import Candidate, RunMap
@@ -48,7 +50,7 @@ WORDINGS = {
 class Prompt:
     """The segments of one run. Trunks and decisions are built once: the KV cache keys on their identity."""
 
-    def __init__(self, config: AgentConfig, tokenizer: Tokenizer, run_map: RunMap):
+    def __init__(self, config: AgentConfig, tokenizer: Tokenizer, run_map: RunMap, rarities: Mapping[str, float]):
         self.map = run_map
         self._tokenizer = tokenizer
         self._cue = config.cue
@@ -59,7 +61,10 @@ class Prompt:
             raise UserError(
                 f"the instruction makes {len(token_ids):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}"
             )
-        self._trunk = [Segment(None, [tokenizer.start, *token_ids], mutual=self._compact)]
+        self.search = Search(run_map, rarities) if config.search else None
+        self._trunk = [
+            Segment(None, [tokenizer.start, *token_ids], mutual=self._compact, phrases=self._phrase_tokens())
+        ]
         self._decisions: dict[int, Segment] = {}
         self._abridged: Prompt | None = None
         if self._cue and self._compact and len(token_ids) > REASONED_TOKENS:
@@ -68,6 +73,31 @@ class Prompt:
             abridged._trunk = [Segment(None, [tokenizer.start, *token_ids[-REASONED_TOKENS:]], mutual=True)]
             abridged._decisions, self._abridged = {}, abridged
 
+    def _phrase_tokens(self) -> dict[int, int]:
+        if not self.search or self.search.inherited:
+            return {}
+        ends = [end - 1 for _, end in self._tokenizer.spans(f" {self.search.text}")]
+        return {
+            offset: number
+            for number, phrase in enumerate(self.search.phrases)
+            for offset, end in enumerate(ends, 1)
+            if phrase.start < end <= phrase.end
+        }
+
+    def candidates(self, step: int) -> list[Candidate]:
+        """What the map offers at a step. At its present step, a searching agent adds places to return to."""
+        if self.search and step == self.map.step:
+            self.map.offer(self.search.returns())
+        return self.map.offered[step]
+
+    def spell_out(self, reasoning: str) -> str:
+        """With the instruction's phrases in place of the pointers to them."""
+        return spell_out(reasoning, self.search.names) if self.search else reasoning
+
+    def _scenes(self, role: Role, candidates: Sequence[Candidate], arrived: bool = False) -> list[SceneToken]:
+        evidence = self.search.evidence(candidates) if self.search else [None] * len(candidates)
+        return [SceneToken(role, *pair, arrived) for pair in zip(candidates, evidence, strict=True)]
+
     def spell(self, instruction: str) -> str:
         return f" {' '.join(instruction.lower().split()) if self._compact else instruction}"
 
@@ -75,9 +105,8 @@ class Prompt:
         """The end of the instruction and of the history before `step`."""
         for past in range(len(self._trunk) - 1, step):
             segment = Segment(self._trunk[-1])
-            self._append(
-                segment, self._wording.history_item.format(past), SceneToken(Role.HISTORY, self.map.chosen[past])
-            )
+            [scene] = self._scenes(Role.HISTORY, [self.map.chosen[past]])
+            self._append(segment, self._wording.history_item.format(past), scene)
             self._trunk.append(segment)
         return self._trunk[step]
 
@@ -93,20 +122,31 @@ class Prompt:
             self._decisions[step] = segment
         return self._decisions[step]
 
-    def reasoning(self, step: int, candidate: Candidate, token_ids: Sequence[int] = ()) -> Segment:
+    def reasoning(
+        self, step: int, candidate: Candidate, token_ids: Sequence[int] = (), arrived: bool = False
+    ) -> Segment:
         """The opening of a step's reasoning, then `token_ids`."""
         opening = self._tokenizer.encode(self._wording.reasoning) or [self._tokenizer.start]
-        return self.continued((self._abridged or self).decision(step), candidate, [*opening, *token_ids])
+        return self.continued((self._abridged or self).decision(step), candidate, [*opening, *token_ids], arrived)
 
-    def continued(self, parent: Segment, candidate: Candidate, token_ids: list[int]) -> Segment:
-        cues = dict.fromkeys(range(len(token_ids)), SceneToken(Role.CUE, candidate)) if self._cue else {}
+    def continued(self, parent: Segment, candidate: Candidate, token_ids: list[int], arrived: bool = False) -> Segment:
+        [cue] = self._scenes(Role.CUE, [candidate], arrived)
+        cues = dict.fromkeys(range(len(token_ids)), cue) if self._cue else {}
         return Segment(parent, token_ids, cues)
 
-    def reflection(self, step: int, outputs: Sequence[str], token_ids: Sequence[int]) -> Segment:
-        """Two reasonings to choose between, then `token_ids`. What was chosen at this step is not shown."""
-        return Segment(
-            self.decision(step), [*self._tokenizer.encode(self._wording.reflection.format(*outputs)), *token_ids]
-        )
+    def reflection(self, step: int, outputs: Sequence[tuple[Candidate, str]], token_ids: Sequence[int]) -> Segment:
+        """Two moves' reasonings to choose between, then `token_ids`. What was chosen at this step is not shown.
+
+        A searching agent gets the two moves' own tokens after the texts: from the texts alone, six layers guess.
+        """
+        moves, texts = zip(*outputs, strict=True)
+        segment = Segment(self.decision(step), list(self._tokenizer.encode(self._wording.reflection.format(*texts))))
+        if self.search:
+            for number, scene in enumerate(self._scenes(Role.CANDIDATE, moves), 1):
+                segment.token_ids += self._tokenizer.encode(str(number))
+                segment.scenes[len(segment) - 1] = scene
+        segment.token_ids += token_ids
+        return segment
 
     def summary(self, token_ids: Sequence[int] = ()) -> Segment:
         """The summary task: the route without its instruction, then `token_ids`, which spell the instruction."""
@@ -128,8 +168,8 @@ class Prompt:
     def _candidates(self, parent: Segment, step: int) -> Segment:
         segment = Segment(parent, mutual=self._compact, unordered=self._compact)
         segment.token_ids += self._tokenizer.encode(self._wording.candidates)
-        for number, candidate in enumerate(self.map.offered[step]):
-            self._append(segment, self._wording.candidate_item.format(number), SceneToken(Role.CANDIDATE, candidate))
+        for number, scene in enumerate(self._scenes(Role.CANDIDATE, self.candidates(step))):
+            self._append(segment, self._wording.candidate_item.format(number), scene)
         return segment
 
     def _append(self, segment: Segment, wording: str, scene: SceneToken) -> None:

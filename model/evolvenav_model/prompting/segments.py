@@ -6,9 +6,12 @@ reasoning hangs from those. So a whole episode can be read in one pass, or piece
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evolvenav_world.env.run_map import Candidate
+
+if TYPE_CHECKING:
+    from evolvenav_model.prompting.evidence import Evidence
 
 NO_TOKEN = -1
 
@@ -25,6 +28,8 @@ class SceneToken(NamedTuple):
 
     role: Role
     candidate: Candidate
+    evidence: "Evidence | None" = None
+    arrived: bool = False  # of a stop's cue: whether it is at the goal, by the agent's own confidence
 
 
 @dataclass(eq=False)
@@ -34,6 +39,7 @@ class Segment:
     scenes: dict[int, SceneToken] = field(default_factory=dict)  # by offset; added to the token's embedding
     mutual: bool = False  # its tokens see each other both ways
     unordered: bool = False  # its tokens share one position
+    phrases: dict[int, int] = field(default_factory=dict)  # by offset, the number of the phrase that a token lies in
 
     def __post_init__(self) -> None:
         self.first_position: int = self.parent.next_position if self.parent else 0

@@ -42,15 +42,29 @@ def move_sentence(landmarks: Sequence[str] | None, direction: Direction | None) 
     return f"I should go to an observation{what}{f' {PHRASES[direction]} me' if direction else ''}."
 
 
+def stop_sentence(arrived: bool, names: Sequence[str] = ()) -> str:
+    """`names` are what was found, or what was not."""
+    if not names:
+        return STOP_SENTENCE if arrived else GIVE_UP_SENTENCE
+    return f"I should stop here, since I {'see' if arrived else 'cannot find'} [{', '.join(names)}]."
+
+
+def gives_up(text: str) -> bool:
+    return text.strip().startswith("I should stop here, since I cannot find")
+
+
 def read_sentence(text: str) -> tuple[list[str], Direction | None]:
-    """The landmarks and the direction that a text states. One that is not about a move states none."""
-    listed, phrase = _LANDMARKS.search(text), _DIRECTION.search(text)
+    """The landmarks and the direction that a text states. What it could not find is no landmark."""
+    if gives_up(text):
+        return [], None
+    listed, phrase = _LANDMARKS.search(text), _DIRECTION.search(_LANDMARKS.sub("", text))
     landmarks = [name.strip() for name in listed[1].split(",") if name.strip()] if listed else []
     return landmarks, next((direction for direction in PHRASES if phrase and PHRASES[direction] == phrase[1]), None)
 
 
-def sample_sentences() -> list[str]:
+def sample_sentences(pointers: str = "") -> list[str]:
     """Between them, these hold every token that a label can hold."""
     landmarks = [move_sentence([name, name], "front") for name in ROOMS + THINGS]
     moves = [move_sentence([], direction) for direction in (*DIRECTIONS, None)]
-    return [*landmarks, *moves, STOP_SENTENCE, GIVE_UP_SENTENCE, *VERDICTS]
+    stops = [stop_sentence(arrived, [pointer, pointer]) for arrived in (True, False) for pointer in pointers]
+    return [*landmarks, *moves, *stops, STOP_SENTENCE, GIVE_UP_SENTENCE, *VERDICTS]

@@ -15,5 +15,10 @@ class Tokenizer:
     def _encode(self, text: str) -> tuple[int, ...]:
         return tuple(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
 
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """The characters of each token that `encode` gives."""
+        options = {"add_special_tokens": False, "split_special_tokens": True, "return_offsets_mapping": True}
+        return list(self._tokenizer(text, **options)["offset_mapping"])
+
     def decode(self, token_ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(token_ids, skip_special_tokens=True))

@@ -1,5 +1,6 @@
 """An episode, and the project's own file format for episodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, FiniteFloat, TypeAdapter, with_config
 
 from evolvenav_world.env.building import Building
+from evolvenav_world.env.walk import Walk
 from evolvenav_world.files import read_json, write_text
 
 DEFAULT_MAX_STEPS = 30  # for a typed instruction, and for a dataset that sets no limit
@@ -47,6 +49,15 @@ class Episode:
     @property
     def start(self) -> str:
         return self.path[0]
+
+    def begin(self, start: Callable[[str, str, float, int], Walk], max_steps: int) -> Walk:
+        """`start` takes an instruction, a viewpoint, a heading and a step limit. An earlier run is walked first."""
+        if not (earlier := self.earlier):
+            return start(self.instruction, self.start, self.heading_rad, max_steps)
+        walk = start(earlier.instruction, earlier.path[0], earlier.heading_rad, len(earlier.path))
+        walk.replay(earlier.path)
+        walk.follow_up(self.instruction, max_steps)
+        return walk
 
     def path_to_goal(self, building: Building) -> tuple[str, ...]:
         """The reference path or, where that ends short of the goals, the shortest path to the nearest."""

@@ -39,11 +39,14 @@ def _in_view(thing: Sighting, heading_rad: float, elevation_rad: float) -> bool:
     )
 
 
-def house_writer(house: House, id: str, careful: bool = False) -> Writer:
-    """Its building's captions are the truth, so that building is for writing instructions and never for the agent."""
+def true_building(house: House, id: str) -> Building:
+    """Its captions are the truth, so it is for writing instructions and labels, and never for the agent."""
     captions = {viewpoint.id: true_slots(house, viewpoint.id) for viewpoint in house.viewpoints}
-    building = Building(id, house.layout(id), lambda: captions)
-    return Writer(building, house.room_labels(), _standing_by(house), careful)
+    return Building(id, house.layout(id), lambda: captions)
+
+
+def house_writer(house: House, id: str, careful: bool = False) -> Writer:
+    return Writer(true_building(house, id), house.room_labels(), _standing_by(house), careful)
 
 
 def _standing_by(house: House) -> dict[str, list[str]]:

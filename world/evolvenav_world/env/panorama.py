@@ -37,6 +37,8 @@ class Panorama:
     phrases: tuple[tuple[str, ...], ...] = ()  # the noun phrases of each of the 36 views
     features: Mapping[str, np.ndarray] = field(default_factory=dict)  # by encoder: [36 views, width], read-only
     image: bytes | None = field(default=None, repr=False)  # an equirectangular JPEG, with heading 0 at its centre
+    embeddings: np.ndarray | None = field(default=None, repr=False)  # see views/embeddings.py. Read-only
+    matches: Mapping[str, np.ndarray] | None = field(default=None, repr=False)  # by phrase, simulated for training
 
     def link(self, viewpoint: str) -> Link:
         return next(link for link in self.links if link.viewpoint == viewpoint)

@@ -6,6 +6,7 @@ This is all that a model knows. It holds no building, goal or reference path.
 import heapq
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -65,20 +66,26 @@ class RunMap:
     """Calls alternate: `take` a candidate, then `see` the panorama at its end, until there is an `outcome`.
 
     `far_candidates` is how many unvisited viewpoints are offered beside the neighbours, the nearest first.
+    A follow-up has a map of its own, which knows all that the `earlier` one did, and offers those places anew.
     """
 
-    def __init__(self, instruction: str, start: Panorama, max_steps: int, far_candidates: int):
+    def __init__(
+        self, instruction: str, start: Panorama, max_steps: int, far_candidates: int, earlier: "RunMap | None" = None
+    ):
         self.instruction = check_instruction(instruction)
         self.max_steps = max_steps
         self.path = [start.viewpoint]
         self.heading_rad = start.heading_rad
-        self.visited: dict[str, Panorama] = {}  # the latest panorama of each
+        self.earlier = earlier
+        self.seen_earlier: dict[str, Panorama] = dict(earlier.visited) if earlier else {}
+        self.visited: dict[str, Panorama] = dict(self.seen_earlier)  # the latest panorama of each
         self.offered: list[list[Candidate]] = []  # at each step, stop first
         self.chosen: list[Candidate] = []
-        self._start = start
+        self.start = start
         self._far_candidates = far_candidates
-        self._positions: dict[str, Position] = {}
-        self._sightings: dict[str, tuple[Panorama, int]] = {}
+        self._stood_at: set[str] = set()  # under this instruction
+        self._positions: dict[str, Position] = dict(earlier._positions) if earlier else {}
+        self._sightings: dict[str, tuple[Panorama, int]] = dict(earlier._sightings) if earlier else {}
         self._times_seen: Counter[str] = Counter()
         self.see(start)
 
@@ -113,6 +120,17 @@ class RunMap:
             raise UserError(f"the move from {self.viewpoint} to {viewpoint} is no edge, and the run has not seen it")
         return self._describe(viewpoint)
 
+    def offer(self, viewpoints: Iterable[str]) -> None:
+        """Adds seen viewpoints to this step's candidates, unless they are among them."""
+        offered = {candidate.viewpoint for candidate in self.candidates}
+        self.candidates.extend(self._describe(each) for each in dict.fromkeys(viewpoints) if each not in offered)
+
+    def position(self, viewpoint: str) -> Position:
+        return self._positions[viewpoint]
+
+    def follow_up(self, instruction: str, here: Panorama, max_steps: int) -> "RunMap":
+        return RunMap(instruction, here, max_steps, self._far_candidates, self)
+
     def take(self, candidate: Candidate) -> None:
         self.chosen.append(candidate)
         for here, there in pairwise(candidate.path):
@@ -125,16 +143,17 @@ class RunMap:
         links = {link.viewpoint: link for link in panorama.links}
         self.heading_rad = panorama.heading_rad
         self.visited[here] = panorama
+        self._stood_at.add(here)
         self._times_seen.update(links.keys())
         self._positions[here] = panorama.position
         self._sightings[here] = (panorama, nearest_view(self.heading_rad, 0.0))
         self._routes = self._known_routes(here)
-        self._routes_from_start = self._known_routes(self._start.viewpoint)
+        self._routes_from_start = self._known_routes(self.start.viewpoint)
         for there, link in links.items():
             self._positions[there] = link.position
             self._sightings[there] = (panorama, link.view)
             self._routes[there] = (link.distance_m, (here, there))
-        unvisited = [viewpoint for viewpoint in self._routes if viewpoint not in self.visited]
+        unvisited = [viewpoint for viewpoint in self._routes if viewpoint not in self._stood_at]
         near = [viewpoint for viewpoint in unvisited if viewpoint in links]
         far = [viewpoint for viewpoint in unvisited if viewpoint not in links][: self._far_candidates]
         self.offered.append([self._describe(viewpoint) for viewpoint in [here, *near, *far]])
@@ -167,7 +186,7 @@ class RunMap:
             here=here,
             departure_view=first.view if first else view,
             from_agent=_offset(here, self._positions[viewpoint], route_m),
-            from_start=_offset(self._start, self._positions[viewpoint], route_from_start_m),
+            from_start=_offset(self.start, self._positions[viewpoint], route_from_start_m),
             step=self.step,
             times_seen=self._times_seen[viewpoint],
         )

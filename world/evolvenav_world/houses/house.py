@@ -45,7 +45,7 @@ class House:
         return max(starts, key=fullness)
 
     def room_labels(self) -> dict[str, str]:
-        return {id: scenery.storey.room_at(*point).label for id, (scenery, point) in self._places.items()}
+        return {id: scenery.storey.room_at(*point).label for id, (scenery, point) in self.places.items()}
 
     def sightings(self, viewpoint: str) -> list[Sighting]:
         """The things that are visible from a viewpoint, on the nearest storey, nearest first."""
@@ -53,11 +53,12 @@ class House:
 
     def room_ahead(self, viewpoint: str, heading_rad: float) -> str:
         """The label of the room in which a level ray meets its first wall."""
-        scenery, point = self._places[viewpoint]
+        scenery, point = self.places[viewpoint]
         return scenery.room_ahead(point, heading_rad)
 
     @cached_property
-    def _places(self) -> dict[str, tuple[Scenery, np.ndarray]]:
+    def places(self) -> dict[str, tuple[Scenery, np.ndarray]]:
+        """For each viewpoint, its storey's scenery and its point on the floor."""
         sceneries = [Scenery(storey) for storey in self.storeys]
         return {
             viewpoint.id: (
@@ -69,7 +70,7 @@ class House:
 
     @cached_property
     def _sightings(self) -> dict[str, list[Sighting]]:
-        return {viewpoint: scenery.sightings(point) for viewpoint, (scenery, point) in self._places.items()}
+        return {viewpoint: scenery.sightings(point) for viewpoint, (scenery, point) in self.places.items()}
 
 
 def _shapes(storey: Storey) -> list[Shape]:

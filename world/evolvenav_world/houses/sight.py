@@ -23,6 +23,7 @@ class Sighting:
     distance_m: float  # over the floor, to the thing's centre
     width_rad: float  # of the visible part
     room: str  # the label of the room that it is in
+    thing: int  # its number among the scenery's things
 
 
 class Scenery:
@@ -58,6 +59,10 @@ class Scenery:
         x, y = origin + direction[0] * (self._reach_m(origin, direction)[0] - 0.01)
         return self.storey.room_at(x, y).label
 
+    def ray_ends(self, origin: np.ndarray) -> np.ndarray:
+        """[rays, 2]: where each ray of the fan meets its first wall."""
+        return origin + self.fan * (self._reach_m(origin, self.fan)[:, None] - 0.01)
+
     def _reach_m(self, origin: np.ndarray, directions: np.ndarray) -> np.ndarray:
         return crossings(origin, directions, self.walls)[0].min(axis=1)
 
@@ -79,7 +84,8 @@ class Scenery:
         distance_m = math.dist(origin.tolist(), ((x0 + x1) / 2, (y0 + y1) / 2))
         elevation_rad = math.atan2((z0 + z1) / 2 - CAMERA_M, distance_m)
         width_rad = rays * math.tau / RAYS
-        return Sighting(self.words[thing], math.atan2(*toward), elevation_rad, distance_m, width_rad, self.rooms[thing])
+        word, room = self.words[thing], self.rooms[thing]
+        return Sighting(word, math.atan2(*toward), elevation_rad, distance_m, width_rad, room, thing)
 
 
 def _stairs(flight: Flight, floor_m: float) -> list[tuple[str, Box]]:

@@ -44,6 +44,11 @@ def landmarks_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_LANDMARK_OF[mention] for mention in _MENTION.findall(text.lower())))
 
 
+def with_listed_names(text: str) -> str:
+    """In lower case, with "couch" for "sofas"."""
+    return _MENTION.sub(lambda mention: _LANDMARK_OF[mention[1]], text.lower())
+
+
 def landmarks_seen(slots: tuple[Slot, ...], view: int) -> list[str]:
     """The landmarks in one of a panorama's 36 views, the most mentioned first. Doors are everywhere, so count less."""
     weights: defaultdict[str, float] = defaultdict(float)

@@ -11,6 +11,7 @@ import numpy as np
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.files import cache_folder, replacing
 from evolvenav_world.views.captions import Captions, Slot, read_captions, write_captions
+from evolvenav_world.views.embeddings import EMBEDDINGS, EMBEDDINGS_FILE, read_embeddings, write_embeddings
 from evolvenav_world.views.features import encoder_width, features_file, find_features
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 from evolvenav_world.views.panoramas import Panoramas
@@ -51,6 +52,30 @@ class ViewStore:
     def cache_tags(self, viewpoint: str, slots: tuple[Slot, ...]) -> None:
         write_captions(self._cache_file(WORDS, viewpoint), {viewpoint: slots})
 
+    @property
+    def embeddings_file(self) -> Path | None:
+        """A building folder has one beside its captions. A Matterport scan has none."""
+        in_folder = self.captions_file and self.captions_file.name == "captions.json"
+        return self.captions_file.with_name(EMBEDDINGS_FILE) if self.captions_file and in_folder else None
+
+    @cached_property
+    def _embeddings(self) -> dict[str, np.ndarray]:
+        file = self.embeddings_file
+        return read_embeddings(file) if file and file.exists() else {}
+
+    def embeddings(self, viewpoint: str) -> np.ndarray | None:
+        if viewpoint not in self._embeddings and self.is_cached(EMBEDDINGS, viewpoint):
+            self._embeddings.update(read_embeddings(self._cache_file(EMBEDDINGS, viewpoint)))
+        return self._embeddings.get(viewpoint)
+
+    def cache_embeddings(self, viewpoint: str, embeddings: np.ndarray) -> None:
+        write_embeddings(self._cache_file(EMBEDDINGS, viewpoint), {viewpoint: embeddings})
+
+    def lacks_embeddings(self, viewpoint: str) -> bool:
+        """True of a building folder's panorama that was never embedded, as in one that release 0.1.0 imported."""
+        has_photo = self.embeddings_file is not None and self.panoramas is not None and self.panoramas.has(viewpoint)
+        return has_photo and self.embeddings(viewpoint) is None
+
     def features(self, encoder: str, viewpoint: str) -> np.ndarray:
         if (encoder, viewpoint) not in self._features:
             width = encoder_width(encoder)
@@ -88,7 +113,8 @@ class ViewStore:
         return has_panorama and self._cache_file(perception, viewpoint).is_file()
 
     def _cache_file(self, perception: str, viewpoint: str) -> Path:
-        kind, suffix = (TAGS_FOLDER, ".json") if perception == WORDS else (perception, ".npy")
+        special = {WORDS: (TAGS_FOLDER, ".json"), EMBEDDINGS: (EMBEDDINGS, ".npz")}
+        kind, suffix = special.get(perception, (perception, ".npy"))
         return cache_folder() / kind / self.building / (self.panoramas_of(viewpoint).cache_name(viewpoint) + suffix)
 
     def _absent(self, what: str, viewpoint: str, file: Path | None, option: str) -> NotFoundError:

@@ -1,0 +1,148 @@
+"""Short orders, places told by their relations, and second instructions. The patterns are model-written."""
+
+import re
+
+
+def _patterns(texts: dict[str, str]) -> dict[str, tuple[str, ...]]:
+    """A semicolon or the end of a line ends a pattern."""
+    return {key: tuple(re.split(r"[;\n] *", text)) for key, text in texts.items()}
+
+
+# The same for either side, which stands in place of SIDE.
+_STEP = """(go|move|step|head|walk) (to the |to your |)SIDE( once| a bit| a little|); (one|a) step (to the |)SIDE
+    (turn|bear|veer) SIDE and (take (a|one) step|move once|go one step); take (a|one) step to (the|your) SIDE
+    (scoot|shuffle|shift|edge) (over |)to (the|your) SIDE; SIDE( one step| a bit| please|); (take|hang|make) a SIDE
+    (go|move) to the (next|nearest) (spot|point) on (the|your) SIDE; (can|could) you (move|step) SIDE( a little|)?
+    turn SIDE(| and stop after one step); a (little|bit|touch) to the SIDE"""
+_DOOR = """(go|walk|head|step|pass) through the (door|doorway|opening) (on|to) (the|your) SIDE( and stop|)
+    (take|use|try) the (SIDE|SIDE-hand) (door|doorway); (enter|go into|step into) the room (on|to) (the|your) SIDE
+    turn SIDE (and go |and walk |)through the (door|doorway); (the |)door on (the|your) SIDE(, go through it|, go in)
+    (see|show me|check) what's (through|behind|beyond) the door on (the|your) SIDE
+    there's a (door|doorway) (on|to) your SIDE(,|.) (go through|take it|wait just inside)
+    (turn|go|head) SIDE into the next room; (exit|leave) (by|via|through) the door on (the|your) SIDE"""
+
+ORDERS = _patterns({
+    "stay": """(stay|wait|remain|stop) (right |)(here|there|where you are); (don't|do not) (move|go anywhere)
+        (stay put|stand still|hold still|keep still|sit tight); (stop|halt|freeze|wait|stay)(!|); stand by
+        hold (your |this |)position; (no need to|you don't have to) (move|go anywhere); do nothing
+        (this spot|right here|here) is (fine|good|perfect); (just |)(hang on|pause|wait) (a moment|for a bit)""",
+    "front": """(go|move|step|walk) (forward|forwards|ahead|straight)( once| a bit| a little|); advance( one step|)
+        take (a|one|a single) step (forward|ahead); (one|a) step (forward|ahead|straight on)
+        (forward|straight ahead|straight on)( one step| a bit| please|); (edge|inch|nudge|scoot) (forward|ahead)
+        (go|move) to the next (spot|point) (ahead|in front of you); (can|could) you (move|step) forward( a little|)?
+        a (little|bit|touch) (further|farther) (forward|ahead); (go|walk) straight (for |)one step and stop""",
+    "left": _STEP.replace("SIDE", "left"),
+    "right": _STEP.replace("SIDE", "right"),
+    "behind": """(go|move|step|walk) (backward|backwards)( once| a bit| a little|); back up( a bit| one step|)
+        turn (around|round) and (take (a|one) step|move once|go one step); (reverse|retreat)( a little| one step|)
+        (go|move) to the (spot|point) (just |right |)behind you; (one|a) step backwards; turn (around|round)
+        (do a 180|do a u-turn|about face|spin around) and (step forward|take a step); take (a|one) step backwards
+        (can|could) you (back up|move backwards) a (bit|little)?""",
+    "two_front": """(go|move|walk|head) (forward|ahead|straight) (two|2) (steps|moves|spots); advance (two|2) steps
+        take (two|2|a couple of) steps (forward|ahead|straight on); (two|2) (steps|paces) (forward|ahead)
+        (go|move|step) (forward|straight) twice; forward(,| and) (then |)forward again; (forward|straight) (x2|twice)
+        (step|go) forward, then (once more|one more step|do it again); walk straight and stop after (two|2) steps
+        (can|could) you (go|move) (two|a couple of) steps (ahead|forward)?""",
+    "leave": """(leave|exit|get out of|walk out of|step out of) (this|the) room( and (stop|wait)|); (get|step) out
+        (get|take) (me|us) out of (here|this room); (let's|time to) (leave|get out of) this room; out of this room
+        (go|move) (to|into) (another|a different|any other) room; (wait|stand|stop) (just |)outside (this|the) room
+        i (don't want to be|can't stay|am done) in this room; anywhere but this room; find the way out of this room""",
+    "up": """(go|head|walk|come|run) (upstairs|up the stairs)( and (stop|wait)|); climb the (stairs|staircase|steps)
+        take the (stairs|staircase|steps) up; (go|get|take me) (up |)to the (upper|top) (floor|level|storey)
+        (go|move) up (a|one) (floor|level|flight); upstairs( please|); (let's see|show me) (what's |)upstairs
+        (wait|stop|meet me) at the top of the (stairs|staircase); find the stairs and (go up|climb them|ascend)
+        i (want|need) to (go|get|be) (upstairs|on the floor above)""",
+    "down": """(go|head|walk|come|run) (downstairs|down the stairs)( and (stop|wait)|); descend the (stairs|steps)
+        take the (stairs|staircase|steps) down; (go|get|take me) (down |)to the (ground|lower|bottom) (floor|level)
+        (go|move) down (a|one) (floor|level|flight); downstairs( please|); (let's see|show me) (what's |)downstairs
+        (wait|stop|meet me) at the (bottom|foot) of the (stairs|staircase); find the stairs and (go down|descend)
+        i (want|need) to (go|get|be) (downstairs|on the floor below)""",
+    "hall_end": """(go|walk|head) to the (far |other |very |)end of the (hall|hallway|corridor|passage)
+        (go|walk) all the way (down|along) the (hall|hallway|corridor); (far |other |)end of the (hall|corridor)
+        follow the (hall|hallway|corridor) (to its end|to the end|until it ends|as far as it goes)
+        (wait|stop|meet me) at the (far|opposite|other) end of the (hall|hallway|corridor)
+        walk the (whole|full|entire) length of the (hall|corridor); (see|show me) what's at the end of the hallway
+        (keep going|continue|carry on) (down|along) the (hall|corridor) (until|till) you can't go any further""",
+    "door_front": """(go|walk|head|step|pass) through the (door|doorway|opening) (ahead|in front of you)( and stop|)
+        (take|use|try) the (door|doorway) (straight ahead|facing you); (go|walk) straight through the (door|doorway)
+        (enter|go into|step into) the room (ahead|straight ahead|in front of you); straight on into the next room
+        (see|show me|check) what's (through|behind|beyond) the door (ahead|in front of us)
+        there's a (door|doorway) (ahead|in front of you)(,|.) (go through|take it|wait just inside)
+        (exit|leave) (by|via|through) the door you're facing; (the |)door ahead(, go through it|, go in)""",
+    "door_left": _DOOR.replace("SIDE", "left"),
+    "door_right": _DOOR.replace("SIDE", "right"),
+    "door_behind": """(go|walk|head|step|pass) through the (door|doorway|opening) behind you( and stop|)
+        (take|use|try) the (door|doorway) (behind you|at your back); (enter|go into|step into) the room behind you
+        turn (around|round) and (go|walk|step) (through the (door|doorway)|into the next room)
+        (see|show me|check) what's through the door behind (us|you); (the |)door behind you(, go through it|, go in)
+        there's a (door|doorway) behind you(,|.) (go through|take it|wait just inside)
+        (exit|leave) (by|via|through) the door behind you; (do a 180|about face) and take the door""",
+})  # fmt: skip
+
+# Noun phrases without the leading article.
+RELATIONS = _patterns({
+    "other": """other {}; other {}(, not this one|, not the one we're in); {} (that |)(we're|you're|i'm) not in
+        {} (other than|besides|apart from) this one; {} that isn't this one""",
+    "nearest": """(nearest|closest) {}; {} (nearest|closest) to (you|us|me|here); (nearest|closest) {} you can find
+        {} that's (quickest|easiest) to (reach|get to); {} (the fewest steps|the shortest walk) away""",
+    "farthest": """(farthest|furthest) {}; {} (farthest|furthest) (from (here|you|us|me)|away); most (distant|remote) {}
+        {} that's the longest walk (away|from here); (far|farther|further) {}""",
+    "next_to": """{0} (right |)(next to|beside|by) the {1}; {0} (adjoining|adjacent to|neighbouring|alongside) the {1}
+        {0} next door to the {1}; {0} that (shares a wall with|borders|adjoins) the {1}
+        {0} (that's|which is) (just |right |)(next to|beside) the {1}""",
+    "opposite": """{0} (directly |right |)(opposite|across from) the {1}; {0} facing the {1}
+        {0} across the (hall|hallway|corridor) from the {1}; {0} (that's|which is) (just |)opposite the {1}
+        {0} on the (other|opposite) side of the (hall|corridor) from the {1}""",
+    "behind": """{0} (behind|beyond|past) the {1}; {0} (just |)(off|through) the {1}; {0} at the back of the {1}
+        {0} (that |)you (reach|get to|enter) (through|via|from) the {1}; {0} that (opens|leads) off the {1}
+        {0} on the (far|other) side of the {1}""",
+    "without": """{0} without (a|the) {1}; {0} with no {1}( in it|); {0} (that|which) (has no|doesn't have a) {1}
+        {0} (that lacks|lacking|that's missing) a {1}; {0} where there (is no|isn't a) {1}""",
+    "thing_by": """{0} (right |)(next to|beside|by|near) the {1}; {0} (close|closest|nearest) to the {1}
+        {0} (that's|which is|that stands) (beside|next to|near) the {1}; {0} (alongside|over by) the {1}
+        {0} with the {1} (next to|beside) it""",
+    "largest": """(largest|biggest) {}( in the house|); (bigger|larger) {}; (most spacious|roomiest) {}
+        {} with the most (space|floor space); (largest|biggest) {} (there is|you can find|of all)""",
+    "smallest": """(smallest|tiniest) {}( in the house|); smaller {}; (most cramped|littlest|most compact) {}
+        {} with the least (space|floor space); (smallest|tiniest) {} (there is|you can find|of all)""",
+})  # fmt: skip
+
+# What a person says once the agent has stopped.
+FOLLOW_UPS = _patterns({
+    "other": """(no, |nope, |)the other {}; (wrong|not this|not that) {}(, try another|, find the other one|)
+        (find|try|show me|go to) (another|a different) {}; is there (another|a second|one more) {}?
+        i (meant|wanted|was thinking of) (the other|a different) {}; (that's|this is) the wrong {}(, keep looking|)
+        there (should|must) be another {}( somewhere|); (this|that) isn't the {} i (meant|wanted|had in mind)
+        (now|next,) the other {}; any other {}(?| will do)""",
+    "other_one": """(no, |nope, |sorry, |)the other one; (wrong|not this|not that) one(, try again|, keep looking|)
+        (find|try|show me|go to) (another|a different) one; is there (another|a second) one?; any others?
+        i (meant|wanted|was thinking of) (the other|a different) one; (that's|this is) not the one( i meant|)
+        there (should|must) be another( one|); (close|nice try|almost), but (it's the other one|not this one)
+        (another|a different) one( please|)""",
+    "back_to_start": """go back; (now |ok, |please |)(go|come|head|take me) back; return( to the start| to base|)
+        (go|head|walk|take me) back to (the (start|beginning)|where (you|we) (started|began)); back to the start
+        (return|go back) to (your|the|our) (starting|original|initial) (point|position|spot); back to square one
+        retrace (your|our) steps( to the start| all the way|); (go|come) (all the way back|back the way you came)
+        (go back|return) to where (you|we) (came from|set off|were at first)""",
+    "back_one": """(go|move|step) back (one|a|a single) (step|spot|move); (one|a) step back; back (up |)one
+        (undo|take back|reverse) (the|your|that) last (step|move); (go back|return) to the (previous|last) (spot|point)
+        (you went|that's) (one step|a step|a bit) too far(, back up|); you overshot(, step back| by one step)
+        take (a|one) step back; (go back|return) to where you were (one step|a step|one move) ago""",
+    "back_to": """(go|head|walk|come|take me) back to the {}; return to the {}; back to the {}( please|)
+        (go to|find) the {} (we|you) (passed|went past|saw) (earlier|before|on the way); (revisit|backtrack to) the {}
+        (let's|i want to|can we) see the {} again; (we|you) (passed|walked past) a {}(,|.) go back (there|to it)
+        remember the {}? (go|take me) back there; (retrace your steps|turn back) (to|as far as) the {}""",
+    "next": """(and |ok |good, |)now (the|to the|find the|go to the) {}; (next|next up|next stop)(,|:) the {}
+        (and |)then the {}; (and|what about|how about) the {}?; the {} (next|now); (on|onwards|off) to the {}
+        (thanks|great|perfect|lovely)(,|.|!) now (take me to|show me|where's) the {}; from here,( go to|) the {}
+        (i'd also like|i also want) to see the {}; (let's |)(move on|carry on|continue) to the {}""",
+    "correction": """(no|nope|sorry|oops), i (meant|said|wanted) the {}; (actually|on second thought), the {}
+        (not here|wrong place|that's not it)(,|.) (i need|find|go to) the {}; the {}, (i said|i mean|not this)
+        (my (mistake|bad)|i misspoke|typo)(,|:) (i meant |it should be |)the {}; (go to|find|try) the {} instead
+        (scratch|forget|cancel) that(,|.) (go to |find |)the {}; i changed my mind(,|.) (take me to |)the {}
+        (no no|no|wait), the {}; (make that|i was asking for|what i really want is) the {}""",
+    "then": """(and |)then {}; (and |ok |okay, |right, )now {}; (next|after that|afterwards), {}; from (here|there), {}
+        (good|great|perfect|nice|well done)(,|.|!) (now |next, |){}; (thanks|thank you|cheers)(,|.|!) now {}
+        (one more thing|another job|next task|last thing)(:|,) {}; (now that|since) (you're|we're) here, {}
+        (also|finally|lastly), {}; (keep going|carry on|we're not done yet)(:|,|.) {}""",
+})  # fmt: skip

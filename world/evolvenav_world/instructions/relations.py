@@ -1,0 +1,131 @@
+"""Goals that depend on where the agent stands or on each other: short orders, and relations. None if none fits."""
+
+import math
+
+import networkx as nx
+
+from evolvenav_world.env.geometry import direction_of, wrap
+from evolvenav_world.instructions.grammar import say
+from evolvenav_world.instructions.home import Goal, Home
+from evolvenav_world.instructions.orders import ORDERS, RELATIONS
+from evolvenav_world.instructions.targets import Namer, Target
+
+TURNS_RAD = {"front": 0.0, "left": -math.pi / 2, "right": math.pi / 2, "behind": math.pi}
+ORDER_WEIGHTS = dict.fromkeys(ORDERS, 1.0) | {"leave": 3.0, "front": 2.0, "stay": 1.5, "up": 3.0, "down": 3.0}
+RELATION_WEIGHTS = {
+    "other": 9, "nearest": 1, "farthest": 0.5, "next_to": 3, "opposite": 2, "behind": 6, "without": 1.5, "thing_by": 2,
+}  # fmt: skip
+
+
+def order(namer: Namer, start: str, heading_rad: float) -> Target | None:
+    """Its text is a whole instruction."""
+    [kind] = namer.rng.choices(list(ORDER_WEIGHTS), list(ORDER_WEIGHTS.values()))
+    goal = _order_goal(namer, kind, start, heading_rad)
+    return Target(say(namer.rng, ORDERS[kind]), goal) if goal.best else None
+
+
+def _one_move(home: Home, start: str, heading_rad: float, way: str, through_door: bool = False) -> Goal:
+    links = [
+        link
+        for link in home.building.links[start].values()
+        if direction_of(link.heading_rad - heading_rad, 0.0) == way
+        and (home.room_of[link.viewpoint] != home.room_of[start] or not through_door)
+    ]
+    links.sort(key=lambda link: abs(wrap(link.heading_rad - heading_rad - TURNS_RAD[way])))
+    viewpoints = tuple(link.viewpoint for link in links)
+    return Goal(
+        home.inside([home.room_of[viewpoints[0]]]).accepted if through_door and links else viewpoints, viewpoints[:1]
+    )
+
+
+def _order_goal(namer: Namer, kind: str, start: str, heading_rad: float) -> Goal:
+    home, building = namer.home, namer.building
+    room = home.room_of[start]
+    if kind.removeprefix("door_") in TURNS_RAD:
+        return _one_move(home, start, heading_rad, kind.removeprefix("door_"), kind.startswith("door_"))
+    found: list[str] = []
+    if kind == "stay":
+        found = [start]
+    elif kind == "two_front":
+        for first in _one_move(home, start, heading_rad, "front").best:
+            return _one_move(home, first, building.links[start][first].heading_rad, "front")
+    elif kind == "leave" and home.label(room) != "hallway":
+        found = [there for here in home.in_room[room] for there in building.links[here] if home.room_of[there] != room]
+    elif kind == "hall_end" and home.label(room) == "hallway":
+        farthest = max(home.in_room[room], key=lambda viewpoint: building.distance_m(viewpoint, [start]))
+        found = [farthest] if building.distance_m(farthest, [start]) > 4 else []
+    elif kind in ("up", "down") and namer.upstairs and (start in namer.upstairs) == (kind == "down"):
+        heights_m = {viewpoint: position[2] for viewpoint, position in building.positions.items()}
+        level_m = (max if kind == "up" else min)(heights_m.values())
+        level = [viewpoint for viewpoint in home.viewpoints if abs(heights_m[viewpoint] - level_m) < 0.1]
+        landing = building.shortest_path(start, level)[-1]
+        return Goal((landing, *(there for there in building.links[landing] if there in level)), (landing,))
+    return Goal(tuple(found), tuple(found))
+
+
+def relation(namer: Namer, start: str) -> Target | None:
+    home, rng, here = namer.home, namer.rng, namer.home.room_of[start]
+    [kind] = rng.choices(list(RELATION_WEIGHTS), list(RELATION_WEIGHTS.values()))
+    if kind == "thing_by":
+        return _thing_by(namer)
+    if kind in ("next_to", "opposite", "behind"):
+        return _by_another_room(namer, kind, here)
+    room = here if kind == "other" else namer.any_room()
+    rooms = home.rooms_called(home.label(room))
+    if len(rooms) < 2 or home.label(room) == "hallway":
+        return None
+    names = [namer.room_name(room)]
+    namer.mark_goal()
+    if kind == "other":
+        goals = [each for each in rooms if each != here]
+    elif kind == "without":
+        word = home.word(namer.any_thing(room))
+        goals = sorted(set(rooms) - set(map(home.room_holding, home.things_called(word))))
+        names.append(namer.name(rng, word))
+    else:
+        by_distance = sorted(rooms, key=lambda each: home.building.distance_m(start, home.in_room[each]))
+        goals = [by_distance[0 if kind == "nearest" else -1]]
+    return Target(say(rng, RELATIONS[kind], *names), home.inside(goals)) if goals else None
+
+
+def _by_another_room(namer: Namer, kind: str, here: int) -> Target | None:
+    home, rng, anchor = namer.home, namer.rng, namer.any_room()
+    halls, anchors = set(home.rooms_called("hallway")), home.rooms_called(home.label(anchor))
+    depths = nx.single_source_shortest_path_length(home.doors, here)
+
+    def fits(room: int, anchor: int) -> bool:
+        if kind == "behind":
+            return home.doors.has_edge(room, anchor) and depths[room] > depths[anchor]
+        if kind == "next_to":
+            return home.share_a_wall(room, anchor)
+        across = any(home.doors.has_edge(hall, room) and home.doors.has_edge(hall, anchor) for hall in halls)
+        first, second = home.visibility.rooms[room].box, home.visibility.rooms[anchor].box
+        in_line = min(abs(a - b) for a, b in zip(first.centre, second.centre, strict=True)) < 2
+        return across and in_line and not home.share_a_wall(room, anchor)
+
+    rooms = [room for room in home.in_room if room not in {*halls, *anchors} and any(fits(room, a) for a in anchors)]
+    if anchor in halls or not rooms:
+        return None
+    name = "room"
+    if len(rooms) > 2 or rng.random() < 0.4:
+        name = namer.room_name(chosen := rng.choice(rooms))
+        rooms = [room for room in rooms if home.label(room) == home.label(chosen)]
+        namer.mark_goal()
+    return Target(say(rng, RELATIONS[kind], name, namer.room_name(anchor)), home.inside(rooms))
+
+
+def _thing_by(namer: Namer) -> Target | None:
+    home, rng, anchor = namer.home, namer.rng, namer.any_thing()
+    things = home.visibility.things
+
+    def near(thing: int, other: int) -> bool:
+        return things[thing].room == things[other].room and math.dist(things[thing].point, things[other].point) < 1.8
+
+    neighbours = [thing for thing in home.things if near(thing, anchor) and home.word(thing) != home.word(anchor)]
+    if not neighbours:
+        return None
+    word, anchors = home.word(rng.choice(neighbours)), home.things_called(home.word(anchor))
+    goals = [thing for thing in home.things_called(word) if any(near(thing, each) for each in anchors)]
+    name = namer.name(rng, word)
+    namer.mark_goal()
+    return Target(say(rng, RELATIONS["thing_by"], name, namer.name(rng, home.word(anchor))), home.beside(goals))
