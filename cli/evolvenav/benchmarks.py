@@ -2,17 +2,18 @@
 
 import json
 import logging
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from evolvenav.options import Checkpoint, Data, Json, PolicyOption
+from evolvenav_model.engine.driver import Driver
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
-from evolvenav_world.errors import UserError
+from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.leaderboard import format_results, require_goals, score_results
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.evaluation.results import ResultFile, read_results
@@ -58,7 +59,7 @@ def evaluate(
         if scratch:
             scratch.write_text(format_results(world, dataset, split, paths))
     if metrics := score_results(world, dataset, split, ResultFile(paths), partial=True).metrics:
-        if goalless := sum(not episode.goals for episode in episodes):
+        if "strict" not in reasoning and (goalless := sum(not episode.goals for episode in episodes)):
             log.warning("%d of the episodes have no goals, and are not scored", goalless)
         _report(metrics | reasoning, as_json)
     else:
@@ -77,7 +78,8 @@ def _run(
     from evolvenav.policies import load_driver
     from evolvenav_model.engine.policy_driver import PolicyDriver
     from evolvenav_training.evaluation.baselines import RandomPolicy, shuffle_instructions, shuffle_views
-    from evolvenav_training.evaluation.runner import reasoning_scores, run_episodes
+    from evolvenav_training.evaluation.runner import run_tasks
+    from evolvenav_training.evaluation.verdicts import arrival_scores, is_strict
 
     if floor == "random" and policy:
         raise UserError("--floor random is a policy of its own, so it takes no --policy")
@@ -86,14 +88,26 @@ def _run(
         tasks = shuffle_views(tasks)
     elif floor == "shuffled-instructions":
         tasks = shuffle_instructions(tasks)
-    explain = min(explain, len(tasks))
+    explain, max_steps = min(explain, len(tasks)), get_dataset(dataset).max_steps
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
-        walked = run_episodes(agent, tasks, get_dataset(dataset).max_steps, lambda count: progress.advance(bar, count))
+        runs = run_tasks(agent, tasks, max_steps, is_strict(tasks), lambda count: progress.advance(bar, count))
         sample = [tasks[number * len(tasks) // explain] for number in range(explain)]
-        reasoning = reasoning_scores(agent, sample, get_dataset(dataset).max_steps) if sample else {}
+        reasoning = _text_scores(agent, sample, max_steps) if sample else {}
         progress.advance(bar, explain)
-    return walked, reasoning
+    return [run.path for run in runs], arrival_scores(get_dataset(dataset), tasks, runs) | reasoning
+
+
+def _text_scores(agent: Driver, tasks: list[tuple[Building, Episode]], max_steps: int) -> Scores:
+    from evolvenav_model.engine.navigator_driver import NavigatorDriver
+    from evolvenav_training.evaluation.reflection import reflection_scores
+    from evolvenav_training.evaluation.runner import reasoning_scores
+
+    scores = reasoning_scores(agent, tasks, max_steps)
+    if isinstance(agent, NavigatorDriver):
+        with suppress(NotFoundError):  # an agent that sees images may have no words to write labels from
+            scores |= reflection_scores(agent.navigator, tasks, max_steps)
+    return scores
 
 
 def score(
@@ -131,4 +145,5 @@ def _report(scores: Scores, as_json: bool) -> None:
         return
     for name, value in scores.items():
         unit = "" if name in ("episodes", "explained_moves") else " m" if name in ("tl", "ne", "gp") else " %"
-        print(f"{name:<16}{value:>9.{3 if unit else 0}f}{unit}")
+        decimals = 3 if unit else 0
+        print(f"{name:<20}{value:>9.{decimals}f}{'' if name.startswith('confidence') else unit}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evolvenav.agent import StrPath, driver_for, open_world
 from evolvenav_model.policy import Policy
 from evolvenav_training.evaluation.runner import Run, run_tasks
+from evolvenav_training.evaluation.verdicts import arrival_scores, is_strict
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.errors import UserError
@@ -68,14 +69,14 @@ def evaluate(policy: Policy, episodes: Iterable[LoadedEpisode], *, explain: bool
     for task in tasks:
         check_episode(*task)
     driver = driver_for(policy)
-    runs = run_tasks(driver, tasks, dataset.max_steps, explain)
+    runs = run_tasks(driver, tasks, dataset.max_steps, explain or is_strict(tasks))
     scores = [
         dataset.score(building, episode, run.path) if episode.goals else None
         for (building, episode), run in zip(tasks, runs, strict=True)
     ]
     scored = [row for row in scores if row]
     metrics: Scores = mean_scores(scored) if scored else {"episodes": len(episodes)}
-    return Evaluation(driver.name, metrics, episodes, runs, scores)
+    return Evaluation(driver.name, metrics | arrival_scores(dataset, tasks, runs), episodes, runs, scores)
 
 
 def _one_dataset(episodes: list[LoadedEpisode]) -> str:

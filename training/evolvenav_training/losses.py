@@ -1,11 +1,13 @@
 """The losses, from one pass over packed episodes. Each is summed over steps and averaged over episodes."""
 
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, smooth_l1_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, smooth_l1_loss
 
-from evolvenav_model.modeling.heads import states_at
+from evolvenav_model.modeling.heads import NOT_OFFERED, states_at
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_training.data.collate import TrainingBatch
+
+OTHER_PLACES_WEIGHT = 0.2  # confidence is read at the stop alone, and the other candidates help to teach it
 
 
 class Learner(nn.Module):
@@ -29,6 +31,11 @@ class Learner(nn.Module):
             remaining, guessed = agent.tensor(batch.remaining), self.probe(states_at(hidden, places))[..., 0].float()
             errors = smooth_l1_loss(guessed, remaining, reduction="none", beta=0.5) * (known := remaining >= 0)
             losses["progress"] = (errors.sum(1) / known.sum(1).clamp(min=1) * weights).sum()
+        if agent.arrival:
+            offered = places != NOT_OFFERED
+            logits = agent.arrival(hidden, places).masked_fill(~offered, 0)
+            errors = binary_cross_entropy_with_logits(logits, agent.tensor(batch.arrived), reduction="none") * offered
+            losses["arrival"] = ((errors[:, 0] + OTHER_PLACES_WEIGHT * errors[:, 1:].sum(1)) * weights).sum()
         for subject, texts in batch.texts.items():
             if subject == "reasoning" or len(texts.token_ids):  # vocabulary logits are computed at these tokens alone
                 tokens, token_ids, shares = map(agent.tensor, texts)

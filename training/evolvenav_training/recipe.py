@@ -34,6 +34,7 @@ class Mix(Settings):
     r2r: NonNegativeFloat = 1.0
     cvdn: NonNegativeFloat = 0.0
     reverie: NonNegativeFloat = 0.0
+    searches: NonNegativeFloat = 0.0  # free requests and follow-ups, in generated houses with simulated matches
     own: NonNegativeFloat = 0.0  # the file `episodes`, or else the buildings' split `own_split`
     written: NonNegativeFloat = 0.0  # template instructions, in R2R's training buildings
     spoken: NonNegativeFloat = 0.0  # the agent's own instructions, in those buildings
@@ -60,6 +61,7 @@ class LateMix(Mix):
 class Optimizer(Settings):
     learning_rate: PositiveFloat = 3e-5
     new_layer_factor: PositiveFloat = 1.0  # for the scene encoder and the head
+    search_factor: PositiveFloat = 1.0  # for the layers that read phrase matches, and the arrival head
     weight_decay: NonNegativeFloat = 0.01
     warmup_iterations: NonNegativeInt = 0
     decay_share: Share = 0.0  # of the run, at its end, over which the rate falls linearly to 0
@@ -108,6 +110,7 @@ class Recipe(Settings):
     out: Path
     agent: AgentConfig | None = None  # the settings of a new agent
     init: NameOrPath | None = None  # or a checkpoint to start from: a shipped name, a folder or a repository
+    changes: dict[str, Any] = Field(default_factory=dict)  # to the settings of `init`. Weights that these add start new
     data: Path | None = None
     episodes: Path | None = None  # a file of your own episodes, for mix.own
     own_split: str = "own"
@@ -140,6 +143,7 @@ class Recipe(Settings):
     reflection: ReflectionConfig = ReflectionConfig()
     auxiliary: Auxiliary = Auxiliary()
     progress_weight: NonNegativeFloat = 0.0
+    arrival_weight: NonNegativeFloat = 1.0  # of a searching agent's confidence
     lora: Lora | None = None
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000
@@ -150,6 +154,8 @@ class Recipe(Settings):
             raise ValueError("give either agent, for a new one, or init, a checkpoint to go on from")
         if self.data is None and self.uses("r2r", "cvdn", "reverie", "written", "spoken", "dialogs"):
             raise ValueError("it trains on a benchmark, so it needs data=DIR")
+        if self.changes and not self.init:
+            raise ValueError("changes apply to init, which is not given")
         if self.episodes and not self.uses("own"):
             raise ValueError("episodes=FILE is drawn from as mix.own, which is 0")
         if self.uses("spoken") and not self.auxiliary.summary:
@@ -158,7 +164,7 @@ class Recipe(Settings):
             raise ValueError("shard goes with neither lora nor workers")
         if self.workers and self.save_every % self.worker_iterations:
             raise ValueError("save_every must be a multiple of worker_iterations")
-        if self.agent and self.agent.perception != "words" and (self.mirror or self.uses("houses")):
+        if self.agent and self.agent.perception != "words" and (self.mirror or self.uses("houses", "searches")):
             raise ValueError("mirrored buildings and generated houses have no images, so they need perception=words")
         return self
 
@@ -168,7 +174,7 @@ class Recipe(Settings):
     @property
     def loss_weights(self) -> dict[str, float]:
         texts = {"reasoning": self.reasoning.weight, "reflection": self.reflection.weight, **dict(self.auxiliary)}
-        return {"action": 1.0, "progress": self.progress_weight, **texts}
+        return {"action": 1.0, "progress": self.progress_weight, "arrival": self.arrival_weight, **texts}
 
     def mix_at(self, iteration: int) -> Mix:
         late = self.late_mix

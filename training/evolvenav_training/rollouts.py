@@ -9,11 +9,13 @@ from evolvenav_model.engine.session import Session
 from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
-from evolvenav_training.data.examples import Example
+from evolvenav_training.data.examples import Example, without_loops
+from evolvenav_training.expert import expert
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.env.walk import Walk
 
 GROUP_CHARACTERS = 70_000  # of instructions that are walked together, each counted as the longest: it bounds the cache
+EXPERT_SHARE = 0.3  # of the moves in a sampled search, which keeps it short
 
 
 @dataclass(eq=False)
@@ -25,61 +27,52 @@ class Rollout:
     tempted: set[int] = field(default_factory=set)  # the steps at which the agent, left alone, would have stopped
 
 
-def expert(example: Example, candidates: list[Candidate]) -> Candidate:
-    """Stop at the aim, and otherwise the candidate that leaves the least to walk. Of equals, the nearest."""
-    (stop, *moves), building, aim = candidates, example.building, example.aim
-    if stop.viewpoint in aim or not moves:
-        return stop
-
-    def cost(move: Candidate) -> tuple[float, float]:
-        remaining_m = building.distance_m(move.viewpoint, aim) if aim else 0
-        return round(move.from_agent.route_m + remaining_m, 6), len(move.path)
-
-    return min(moves, key=cost)
-
-
 def _begin(agent: Navigator, example: Example) -> Walk:
-    episode = example.episode
-    return agent.walk(example.building, episode.instruction, episode.start, episode.heading_rad, example.max_steps)
+    matches = example.truth.matches if example.truth else None
 
+    def start(instruction: str, viewpoint: str, heading_rad: float, max_steps: int) -> Walk:
+        return agent.walk(example.building, instruction, viewpoint, heading_rad, max_steps, matches)
 
-def without_loops(path: Sequence[str]) -> list[str]:
-    """Cuts out each stretch that returns to an earlier viewpoint, since visited viewpoints are not offered."""
-    kept: list[str] = []
-    for viewpoint in path:
-        if viewpoint in kept:
-            del kept[kept.index(viewpoint) :]
-        kept.append(viewpoint)
-    return kept
+    return example.episode.begin(start, example.max_steps)
 
 
 def teacher_forcing(agent: Navigator, example: Example) -> Rollout:
     """Follows the reference path, and the expert after its end. No model runs."""
     walk = _begin(agent, example)
-    ahead = iter(without_loops(example.episode.path)[1:])
-    while not walk.map.outcome:
-        there = next(ahead, None)
-        walk.take(walk.candidate(there) if there else expert(example, walk.map.candidates))
-    return Rollout(example, agent.prompt(walk.map), targets=walk.map.chosen)
+    run_map, prompt = walk.map, agent.prompt(walk.map)
+    ahead = iter(() if example.searches or example.episode.earlier else without_loops(example.episode.path)[1:])
+    while not run_map.outcome:
+        candidates, there = prompt.candidates(run_map.step), next(ahead, None)
+        walk.take(walk.candidate(there) if there else expert(example, run_map, candidates))
+    return Rollout(example, prompt, targets=run_map.chosen)
 
 
 def dagger(agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random]) -> list[Rollout]:
-    """The agent samples its own moves, and the expert labels them. A run stops at its aim, and only there."""
+    """The agent samples its own moves, and the expert labels them. A run stops only where the expert does.
+
+    In a search it may walk on past the goal once, so that it learns to return.
+    """
     walks = [_begin(agent, example) for example in examples]
     rollouts = [Rollout(example, agent.prompt(walk.map)) for example, walk in zip(examples, walks, strict=True)]
     owners = {rollout.prompt.map: (rollout, rng) for rollout, rng in zip(rollouts, rngs, strict=True)}
 
     def sample(run_map: RunMap, step: int, probabilities: list[float]) -> Candidate:
         rollout, rng = owners[run_map]
+        example, (_, *moves) = rollout.example, run_map.candidates
+        may_pass = agent.config.search and example.searches and not any(each.is_stop for each in rollout.targets)
         rollout.sampled = True
-        rollout.targets.append(target := expert(rollout.example, run_map.candidates))
+        rollout.targets.append(target := expert(example, run_map, run_map.candidates))
         if probabilities[0] == max(probabilities):
             rollout.tempted.add(step)
+        if target.is_stop and not (may_pass and moves and example.aim and rng.random() > probabilities[0]):
+            return target
+        if example.truth and not target.is_stop and rng.random() < EXPERT_SHARE:
+            return target
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
-        return target if target.is_stop else rng.choices(run_map.candidates[1:], weights)[0]
+        return rng.choices(moves, weights)[0]
 
     for group in of_like_size(walks, lambda walk: (len(walk.map.instruction),), GROUP_CHARACTERS):
-        session = Session(agent, [walk.map for walk in group])
+        session = Session.of_prompts(agent, [owners[walk.map][0].prompt for walk in group])
         for _ in run_steps(session, group, sample):
             pass
     return rollouts

@@ -22,7 +22,7 @@ from evolvenav_training.distributed.ranks import Replica, from_all, rank, rank_c
 from evolvenav_training.evaluation.runner import run_episodes
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import Metrics, RunFolder
-from evolvenav_training.weights import autocast, first_agent, merged, trained
+from evolvenav_training.weights import autocast, first_agent, merged, parameter_groups, trained
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import mean_scores
 from evolvenav_world.progress import progress_bar
@@ -41,10 +41,7 @@ class Trainer:
         self.replica = Replica(recipe, self.agent)
         self.builder = BatchBuilder(recipe, self.mixture, self.agent)
         self.weights = {name.removeprefix("agent."): w for name, w in trained(self.replica.learner).items()}
-        groups = [
-            {"params": [w for name, w in self.weights.items() if name.startswith("llm.") == in_llm], "factor": factor}
-            for in_llm, factor in ((True, 1.0), (False, recipe.optimizer.new_layer_factor))
-        ]
+        groups = parameter_groups(self.weights, recipe.optimizer)
         self.optimizer = torch.optim.AdamW(groups, weight_decay=recipe.optimizer.weight_decay, fused=True)
         self.done = self.folder.resume(self.weights, self.optimizer, self.replica.sharded)
         self.replica.refresh_actor()

@@ -1,23 +1,38 @@
 """The agent that a recipe trains: which of its weights learn, in what precision, and how they are exported."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
+from pydantic import ValidationError
 from torch import Tensor, nn
 
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights, with_settings
+from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.cpu_tuning import tune_for_cpu
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_training.recipe import Recipe
+from evolvenav_training.recipe import Optimizer, Recipe
+from evolvenav_world.errors import UserError
+from evolvenav_world.files import first_problem
 
 
 def first_agent(recipe: Recipe, lexicon: Lexicon) -> Navigator:
     """Builds the agent at iteration 0. `lexicon` is used only if the recipe has no `init`."""
     torch.manual_seed(recipe.seed)
-    return adapt(new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init), recipe)
+    agent = new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init)
+    if recipe.changes:
+        agent = with_settings(agent, _changed(agent.config, recipe.changes))
+    return adapt(agent, recipe)
+
+
+def _changed(config: AgentConfig, changes: dict[str, Any]) -> AgentConfig:
+    try:
+        return AgentConfig.model_validate(config.model_dump() | changes)
+    except ValidationError as error:
+        raise UserError(f"the recipe's changes: {first_problem(error.errors())}") from None
 
 
 def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
@@ -37,6 +52,15 @@ def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
 
 def trained(module: nn.Module) -> dict[str, nn.Parameter]:
     return {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
+
+
+def parameter_groups(weights: dict[str, nn.Parameter], settings: Optimizer) -> list[dict[str, Any]]:
+    """Each with the factor of its learning rate."""
+    factors = {"llm": 1.0, "evidence": settings.search_factor, "arrival": settings.search_factor}
+    groups: dict[float, list[nn.Parameter]] = defaultdict(list)
+    for name, weight in weights.items():
+        groups[factors.get(name.partition(".")[0], settings.new_layer_factor)].append(weight)
+    return [{"params": group, "factor": factor} for factor, group in groups.items()]
 
 
 def upcast(module: nn.Module) -> None:

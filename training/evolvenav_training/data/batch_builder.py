@@ -34,6 +34,13 @@ class Draw:
     rng: Random  # its own, so that it does not matter which episodes are prepared together
 
 
+def _dagger_share(example: Example, share: float) -> float:
+    """A search is mostly wrong turns, which only sampling shows. After a wrong turn, a short order means nothing."""
+    if example.episode.kind in ("order", "nonsense"):
+        return 0.0
+    return 2 * share if example.truth and example.searches else share
+
+
 class BatchBuilder:
     """`actor` is the agent whose moves, reasoning and instructions are sampled."""
 
@@ -65,7 +72,10 @@ class BatchBuilder:
         recipe, rng = self._recipe, Random(f"{self._recipe.seed} {number}")
         share = recipe.dagger.share if iteration >= recipe.dagger.after_share * recipe.iterations else 0.0
         examples = self._mixture.batch(number, iteration, rng)
-        return [Draw(number, each, rng.random() < share, Random(rng.getrandbits(64))) for each in examples]
+        return [
+            Draw(number, each, rng.random() < _dagger_share(each, share), Random(rng.getrandbits(64)))
+            for each in examples
+        ]
 
     def _speak(self, draws: Sequence[Draw]) -> None:
         prompts = [teacher_forcing(self.actor, draw.example.saying("unwritten")).prompt for draw in draws]

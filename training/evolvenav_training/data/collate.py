@@ -25,6 +25,7 @@ class TrainingBatch(NamedTuple):
     right: np.ndarray  # [decisions]
     weights: np.ndarray  # [decisions]
     remaining: np.ndarray  # [decisions, most candidates]: log(1 + metres to the aim), and −1 where unknown
+    arrived: np.ndarray  # [decisions, most candidates]: whether a stop there would count
     texts: dict[TextTask, TextBatch]
     counts: dict[str, float]
 
@@ -45,6 +46,10 @@ def collate(
                 rollout.example.building.distance_m(c.viewpoint, aim) for c in rollout.prompt.map.offered[number]
             )
             row[: len(rollout.prompt.map.offered[number])] = list(map(math.log1p, distances_m))
+    arrived = np.zeros(places.shape, np.float32)
+    for row, (rollout, number) in zip(arrived, steps if agent.arrival else (), strict=False):
+        offered = rollout.prompt.map.offered[number]
+        row[: len(offered)] = [rollout.example.is_right(candidate.viewpoint) for candidate in offered]
     weights = [min(1.0, (heaviest_steps or math.inf) / len(rollout.targets)) / len(rollouts) for rollout, _ in steps]
     by_subject = {subject: [each for each in text_targets if each.subject == subject] for subject in get_args(TextTask)}
     return TrainingBatch(
@@ -53,6 +58,7 @@ def collate(
         np.array([rollout.prompt.map.offered[number].index(rollout.targets[number]) for rollout, number in steps]),
         np.array(weights, np.float32),
         remaining,
+        arrived,
         {subject: _texts(some, batch.starts, len(rollouts)) for subject, some in by_subject.items()},
         {
             "dagger": sum(rollout.sampled for rollout in rollouts) / len(rollouts),

@@ -7,11 +7,13 @@ import torch
 from torch.nn.functional import normalize
 
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, landmarks_towards, move_sentence
+from evolvenav_model.prompting.evidence import Search
+from evolvenav_model.prompting.pointers import POINTERS, same_thing
+from evolvenav_model.prompting.prompt import Prompt
+from evolvenav_model.prompting.template import landmarks_towards, move_sentence, stop_sentence
 from evolvenav_training.data.examples import Example
 from evolvenav_training.recipe import ReasoningConfig
 from evolvenav_world.env.run_map import Candidate
-from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.files import read_json
 from evolvenav_world.views.landmarks import landmarks_in
 
@@ -21,26 +23,24 @@ class Labeller:
         self._agent, self._kind = agent, recipe.label
         self._free_form = read_json(recipe.labels_file, dict[str, str]) if recipe.labels_file else {}
 
-    def label(self, example: Example, candidate: Candidate, candidates: list[Candidate]) -> str | None:
+    def label(self, example: Example, prompt: Prompt, candidate: Candidate) -> str | None:
         """None where a file of free-form labels has none for the move."""
-        building, goals = example.building, example.episode.goals
+        building, search = example.building, prompt.search
         if candidate.direction is None:
-            arrived = goals and building.distance_m(candidate.viewpoint, goals) < SUCCESS_RADIUS_M
-            return STOP_SENTENCE if arrived else GIVE_UP_SENTENCE
+            arrived = example.is_right(candidate.viewpoint)
+            return stop_sentence(arrived, names_at_stop(example, search, candidate, arrived) if search else ())
         if self._kind == "free_form":
             return self._free_form.get("_".join([building.id, *candidate.path[:2]]))
         if self._kind == "direction":
             return move_sentence(None, candidate.direction)
         in_view = partial(building.landmarks, candidate.here.viewpoint)
-        landmarks = landmarks_towards(candidate, candidates, in_view)[: self._agent.config.max_landmarks]
+        landmarks = landmarks_towards(candidate, prompt.map.offered[candidate.step], in_view)
+        if search:
+            landmarks = names_towards(example, search, candidate, landmarks)
+        landmarks = landmarks[: self._agent.config.max_landmarks]
         if self._kind == "instruction_landmark":
             landmarks = self._best_match(landmarks_in(example.episode.instruction), landmarks)
         return move_sentence(landmarks, None if self._kind == "landmarks" else candidate.direction)
-
-    def wrong_label(self, example: Example, right: Candidate, candidates: list[Candidate], rng: Random) -> str | None:
-        """The label of a move in another direction, if there is one."""
-        others = [other for other in candidates if other.direction not in (right.direction, None)]
-        return self.label(example, rng.choice(others), candidates) if others else None
 
     @torch.no_grad()
     def _best_match(self, mentioned: tuple[str, ...], seen: list[str]) -> list[str]:
@@ -55,3 +55,33 @@ class Labeller:
             for names in (mentioned, seen)
         )
         return [mentioned[int((ours @ theirs.T).amax(1).argmax())]]
+
+
+def wrong_move(right: Candidate, candidates: list[Candidate], rng: Random) -> Candidate | None:
+    """A move in another direction, if there is one."""
+    others = [other for other in candidates if other.direction not in (right.direction, None)]
+    return rng.choice(others) if others else None
+
+
+def names_at_stop(example: Example, search: Search, stop: Candidate, arrived: bool) -> list[str]:
+    """Pointers to the goal's phrases, or the landmark that meets a need."""
+    if not (truth := example.truth):
+        return [POINTERS[number] for number in sorted(search.phrases_seen(stop)[:2] if arrived else ())]
+    named = [POINTERS[number] for number, name in enumerate(search.names) if truth.referents[name].is_goal]
+    return [truth.found] if truth.found else named
+
+
+def names_towards(example: Example, search: Search, move: Candidate, tags: list[str]) -> list[str]:
+    """Pointers to the phrases that match that way, then the tags. Where the truth is known, only true ones."""
+    numbers = search.phrases_seen(move)
+    if truth := example.truth:
+        here, view = move.here.viewpoint, move.departure_view
+        views = [view, *(12 + (view + turn) % 12 for turn in (-1, 1))]
+        true = [name for each in views for name in truth.home.building.landmarks(here, each)]
+        numbers = [n for n in numbers if truth.shows(search.names[n], here, move.here.link(move.path[1]).heading_rad)]
+        tags = [name for name in tags if name in true] or true[: not numbers]
+    named: dict[str, str] = {}
+    for key, name in [*((POINTERS[n], search.names[n]) for n in numbers[:2]), *zip(tags, tags, strict=True)]:
+        if not any(same_thing(name, other) for other in named.values()):
+            named[key] = name
+    return list(named)

@@ -8,6 +8,7 @@ from random import Random
 
 from evolvenav_training.data.augment import as_dialog, mirrored_building, mirrored_episode, mistyped
 from evolvenav_training.data.examples import Example, SourceName, without_loops
+from evolvenav_training.data.searches import SearchHouse
 from evolvenav_training.data.tag_noise import as_tagged
 from evolvenav_training.evaluation.runner import Task
 from evolvenav_training.recipe import Mix, Recipe
@@ -18,7 +19,7 @@ from evolvenav_world.env.building import Building
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.leaderboard import require_goals
 from evolvenav_world.files import read_json
-from evolvenav_world.houses import generate_house
+from evolvenav_world.houses import House, generate_house
 from evolvenav_world.instructions import Writer
 from evolvenav_world.views.landmarks import ROOMS
 from evolvenav_world.world import World
@@ -40,12 +41,13 @@ class DatasetMixture:
         self._recipe = recipe
         self.world = World(recipe.data)
         self._house, self._epoch, self._writer = cache(self._generate), cache(self._shuffle), cache(self._survey)
+        self._search_house = cache(lambda number: SearchHouse(_training_house(number)))
         self._mirrored = cache(mirrored_building)
         self.splits = _splits(recipe)
         if recipe.episodes:
             self.world.add_split(*self.splits["own"], recipe.episodes)
         tasks = {source: self.world.tasks(*key) for source, key in self.splits.items()}
-        first = next(iter(tasks), "r2r")
+        first: SourceName = next(iter(tasks), "r2r")
         self.dataset = get_dataset(self.splits[first][0] if tasks else first)  # the one that it is validated on
         scans = sorted({building.id for building, _ in tasks.get(first, [])})
         if scans and recipe.held_out_buildings >= len(scans):
@@ -62,7 +64,7 @@ class DatasetMixture:
         self.buildings = list(dict.fromkeys(building for some in self.human.values() for building, _ in some))
 
     def captions(self) -> Iterator[str]:
-        count = min(10, self._recipe.houses) if self._recipe.uses("houses") else 0
+        count = min(10, self._recipe.houses) if self._recipe.uses("houses", "searches") else 0
         for building in [*self.buildings, *(self._house(number)[0] for number in range(count))]:
             for viewpoint in building.positions:
                 yield from (caption for slot in building.captions(viewpoint) for caption in slot)
@@ -75,7 +77,7 @@ class DatasetMixture:
         for place, source in enumerate(sources, number * size):
             while not (drawn := self._draw(source, place, iteration, mix, rng)):
                 pass
-            if source != "houses" and self._recipe.mirror and rng.random() < 0.5:
+            if source not in ("houses", "searches") and self._recipe.mirror and rng.random() < 0.5:
                 drawn = replace(drawn, building=self._mirrored(drawn.building), episode=mirrored_episode(drawn.episode))
             batch.append(drawn)
         return batch
@@ -84,6 +86,9 @@ class DatasetMixture:
         recipe = self._recipe
         if source == "houses":
             return self._in_house(iteration, mix, rng)
+        if source == "searches":
+            house = self._search_house(self._house_number(iteration, rng))
+            return house.example(rng, recipe.house_steps, recipe.typo_share)
         if source in self.human:
             epoch, index = divmod(place, len(self.human[source]))
             building, episode = self._epoch(source, epoch)[index]
@@ -121,12 +126,15 @@ class DatasetMixture:
         rooms = {v: MATTERPORT_ROOMS[room] for v, room in labels if room in MATTERPORT_ROOMS and v in building.links}
         return Writer(building, rooms, {})
 
+    def _house_number(self, iteration: int, rng: Random) -> int:
+        """A worker always gets the same share of the houses, so it need not generate the others."""
+        recipe = self._recipe
+        shares = min(recipe.workers or 1, recipe.houses)
+        return rng.choice(range(iteration // recipe.worker_iterations % shares, recipe.houses, shares))
+
     def _in_house(self, iteration: int, mix: Mix, rng: Random) -> Example | None:
         recipe, kind = self._recipe, rng.random()
-        # A worker always gets the same share of the houses, so it need not generate the others.
-        shares = min(recipe.workers or 1, recipe.houses)
-        numbers = range(iteration // recipe.worker_iterations % shares, recipe.houses, shares)
-        building, writer = self._house(rng.choice(numbers))
+        building, writer = self._house(self._house_number(iteration, rng))
         if kind < mix.hopeless_share / 2:
             return Example(building, writer.in_vain(rng), recipe.house_steps, (), "houses")
         if kind < mix.hopeless_share:
@@ -135,9 +143,9 @@ class DatasetMixture:
         return Example.of(building, episode, recipe.house_steps, "houses") if episode else None
 
     def _generate(self, number: int) -> tuple[Building, Writer]:
-        house = generate_house(seed := FIRST_HOUSE_SEED + number, storeys=2 if number % 5 in (1, 3) else 1)
-        writer = house_writer(house, f"house{seed}")
-        return as_tagged(writer.building, Random(seed)), writer
+        house = _training_house(number)
+        writer = house_writer(house, f"house{house.seed}")
+        return as_tagged(writer.building, Random(house.seed)), writer
 
     def _write(self, writer: Writer, rng: Random, request_share: float, request_moves: int) -> Episode | None:
         if rng.random() < request_share:
@@ -148,6 +156,10 @@ class DatasetMixture:
         if episode and rng.random() < self._recipe.typo_share:
             return replace(episode, instruction=mistyped(episode.instruction, rng))
         return episode
+
+
+def _training_house(number: int) -> House:
+    return generate_house(FIRST_HOUSE_SEED + number, storeys=2 if number % 5 in (1, 3) else 1)
 
 
 def _splits(recipe: Recipe) -> dict[SourceName, tuple[DatasetName, str]]:

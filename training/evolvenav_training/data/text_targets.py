@@ -1,15 +1,16 @@
 """The text targets of a rollout: reasoning, reflection, and the auxiliary tasks."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from random import Random
 from typing import Literal, NamedTuple
 
 from evolvenav_model.engine.prefix_cache import PrefixCache
-from evolvenav_model.engine.session import MAX_REASONING_TOKENS, decide, explain, most_likely
+from evolvenav_model.engine.session import MAX_REASONING_TOKENS, decide, decode, most_likely
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.segments import Segment
-from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, VERDICTS, read_sentence
-from evolvenav_training.data.labels import Labeller
+from evolvenav_model.prompting.template import VERDICTS, gives_up, read_sentence
+from evolvenav_training.data.labels import Labeller, wrong_move
 from evolvenav_training.recipe import ReasoningConfig
 from evolvenav_training.rollouts import Rollout
 from evolvenav_world.env.run_map import Candidate
@@ -46,10 +47,12 @@ def draw_steps(
         candidates = rollout.prompt.map.offered[number]
         chosen = [target] if rng.random() < recipe.step_share else []
         in_doubt = number in rollout.tempted or (target.is_stop and not rollout.example.episode.goals)
+        if agent.config.search:  # its confidence decides the claim, and the text has only to put that in words
+            in_doubt = target.is_stop
         if agent.config.cue and rng.random() < recipe.doubt_share * (1.0 if in_doubt else 0.04):
             chosen.append(candidates[0])
         for candidate in dict.fromkeys(chosen):
-            if label := labeller.label(rollout.example, candidate, candidates):
+            if label := labeller.label(rollout.example, rollout.prompt, candidate):
                 try_own = candidate is target and rng.random() < recipe.self_enriched_share
                 yield ReasoningStep(rollout, number, candidate, label, try_own)
 
@@ -62,7 +65,7 @@ def reasoning_targets(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[
         own = next(own_texts) if try_own else ""
         enriched = is_usable_label(own, label) and agent.can_write(agent.tokenizer.encode(own))
         token_ids = agent.tokenizer.encode(own if enriched else label)
-        segment = rollout.prompt.reasoning(number, candidate, token_ids)
+        segment = rollout.prompt.reasoning(number, candidate, token_ids, rollout.example.is_right(candidate.viewpoint))
         text_targets.append(TextTarget("reasoning", rollout, segment, [*token_ids, agent.tokenizer.end], enriched))
     return text_targets
 
@@ -78,7 +81,7 @@ def _groups(agent: Navigator, steps: Sequence[ReasoningStep]) -> Iterator[Sequen
 def is_usable_label(own: str, label: str) -> bool:
     """Rejects self-written labels that repeat a landmark or misreport arrival: training would reinforce both."""
     landmarks, _ = read_sentence(own)
-    wrong_ending = {own, label} == {STOP_SENTENCE, GIVE_UP_SENTENCE}
+    wrong_ending = gives_up(own) != gives_up(label)
     return 5 < len(own) < 2 * len(label) and len(set(landmarks)) == len(landmarks) and not wrong_ending
 
 
@@ -86,7 +89,8 @@ def _own_reasoning(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[str
     """What the agent says at each step, or nothing where its action is not the expert's."""
     prefix_cache = PrefixCache(agent.read)
     decisions = decide(agent, prefix_cache, [(step.rollout.prompt, step.number) for step in steps], most_likely)
-    said = zip(steps, decisions, explain(agent, prefix_cache, decisions), strict=True)
+    *_, texts = decode(agent, prefix_cache, decisions)
+    said = zip(steps, decisions, texts, strict=True)
     return [text if decision.chosen is step.candidate else "" for step, decision, text in said]
 
 
@@ -96,10 +100,12 @@ def reflection_targets(
     for number, target in enumerate(rollout.targets):
         if rng.random() >= share:
             continue
-        choice = (rollout.example, target, rollout.prompt.map.offered[number])
-        if (right := labeller.label(*choice)) and (wrong := labeller.wrong_label(*choice, rng)):
-            place, outputs = rng.randrange(2), [wrong]
-            outputs.insert(place, right)
+        label = partial(labeller.label, rollout.example, rollout.prompt)
+        if not (right := label(target)) or not (other := wrong_move(target, rollout.prompt.map.offered[number], rng)):
+            continue
+        if wrong := label(other):
+            place, outputs = rng.randrange(2), [(other, wrong)]
+            outputs.insert(place, (target, right))
             token_ids = list(agent.tokenizer.encode(VERDICTS[place]))
             yield TextTarget(
                 "reflection", rollout, rollout.prompt.reflection(number, outputs, token_ids[:-1]), token_ids

@@ -56,4 +56,6 @@ def _with_others_views(building: Building) -> Building:
     shuffled.captions = lambda viewpoint: building.captions(other[viewpoint])
     shuffled.features = lambda encoder, viewpoint: building.features(encoder, other[viewpoint])
     shuffled.panorama = lambda viewpoint: building.panorama(other[viewpoint])
+    shuffled.store = copy(building.store)
+    shuffled.store.embeddings = lambda viewpoint: building.store.embeddings(other[viewpoint])
     return shuffled

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from evolvenav_model.engine.driver import Driver, Step, drive
-from evolvenav_model.prompting.template import landmarks_towards
+from evolvenav_model.prompting.sightings import matched_towards
+from evolvenav_model.prompting.template import gives_up, landmarks_towards
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import Outcome
@@ -29,10 +31,24 @@ class Run:
     steps: list[Step]
     outcome: Outcome
 
+    @property
+    def gave_up(self) -> bool:
+        """Whether it stopped and said that it cannot find the goal."""
+        return self.outcome == "stopped" and gives_up(self.steps[-1].decision.reasoning)
+
+    @property
+    def claims_arrival(self) -> bool:
+        return self.outcome == "stopped" and not self.gave_up
+
+    @property
+    def confidence(self) -> float | None:
+        """At its stop, the agent's chance of being at the goal."""
+        return self.steps[-1].decision.confidence
+
 
 def begin(agent: "Driver | Navigator", task: Task, max_steps: int) -> Walk:
     building, episode = task
-    return agent.walk(building, episode.instruction, episode.start, episode.heading_rad, max_steps)
+    return episode.begin(partial(agent.walk, building), max_steps)
 
 
 def finish(driver: Driver, walks: Sequence[Walk], explain: bool) -> list[Run]:
@@ -70,6 +86,7 @@ def reasoning_scores(agent: "Driver | Navigator", tasks: Sequence[Task], max_ste
     driver = _driver(agent)
     directions: list[bool] = []
     landmarks: list[bool] = []
+    repeats: list[bool] = []
     for walks in _batches(driver, tasks, max_steps):
         for walk, step in drive(driver, list(walks.values()), explain=True):
             chosen, reasoning = walk.map.chosen[step.number], step.reasoning
@@ -77,8 +94,10 @@ def reasoning_scores(agent: "Driver | Navigator", tasks: Sequence[Task], max_ste
                 directions.append(reasoning.direction == chosen.direction)
                 with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
                     seen = landmarks_towards(chosen, walk.map.offered[step.number])
+                    seen += matched_towards(chosen, step.decision.matches)
                     landmarks += [name in seen for name in reasoning.landmarks]
-    shares = {"true_directions": directions, "seen_landmarks": landmarks}
+                repeats.append(len(set(reasoning.landmarks)) < len(reasoning.landmarks))
+    shares = {"true_directions": directions, "seen_landmarks": landmarks, "repeated_landmarks": repeats}
     return {"explained_moves": len(directions)} | {name: 100 * fmean(hits) for name, hits in shares.items() if hits}
 
 

@@ -1,0 +1,37 @@
+"""How often the agent picks the right one of two reasonings, at the steps of reference paths."""
+
+from collections.abc import Sequence
+from random import Random
+from statistics import fmean
+
+import torch
+
+from evolvenav_model.engine.prefix_cache import PrefixCache
+from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.prompting.template import VERDICTS
+from evolvenav_training.data.examples import Example
+from evolvenav_training.data.labels import Labeller
+from evolvenav_training.data.text_targets import reflection_targets
+from evolvenav_training.evaluation.runner import Task
+from evolvenav_training.recipe import ReasoningConfig
+from evolvenav_training.rollouts import teacher_forcing
+from evolvenav_world.evaluation.metrics import Scores
+
+
+@torch.no_grad()
+def reflection_scores(agent: Navigator, tasks: Sequence[Task], max_steps: int) -> Scores:
+    """In percent, where guessing gives 50. A step with no move in another direction is left out."""
+    labeller, rng = Labeller(agent, ReasoningConfig()), Random(0)
+    answers = [agent.tokenizer.encode(verdict) for verdict in VERDICTS]
+    place = next(n for n, (first, second) in enumerate(zip(*answers, strict=False)) if first != second)
+    digits = torch.tensor([answer[place] for answer in answers], device=agent.device)
+    hits = []
+    for building, episode in tasks:
+        rollout = teacher_forcing(agent, Example.of(building, episode, max_steps)) if episode.goals else None
+        if rollout and (targets := list(reflection_targets(agent, labeller, rollout, 1.0, rng))):
+            reading = PrefixCache(agent.read).read(target.segment for target in targets)
+            states = reading.states((t.segment, len(t.segment) - len(t.token_ids) + place) for t in targets)
+            losses = torch.stack([agent.token_losses(states, digit.expand(len(states))) for digit in digits])
+            picked = digits[losses.argmin(0)].tolist()
+            hits += [token == target.token_ids[place] for token, target in zip(picked, targets, strict=True)]
+    return {"reflection": 100 * fmean(hits)} if hits else {}
