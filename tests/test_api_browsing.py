@@ -58,7 +58,7 @@ def test_an_episodes_outcome_is_that_of_its_latest_unguided_run(client):
     verdicts = [episode["verdict"] for episode in client.get("/episodes", params=split).json()["episodes"]]
     assert verdicts[:2] == [
         None,
-        {"success": outcome == "success", "error": last["metrics"]["ne"], "run_id": last["run_id"]},
+        {"success": outcome == "success", "error": last["metrics"]["ne"], "progress": None, "run_id": last["run_id"]},
     ]
     attempts = client.get("/episodes/r2r/val_unseen/1_0/attempts").json()
     assert [attempt["path"] for attempt in attempts] == [path_of(answers)[:1], path_of(answers)]

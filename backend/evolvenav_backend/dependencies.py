@@ -52,4 +52,4 @@ OWNER_ONLY = [Depends(_owner)]
 
 Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Search = Annotated[Text, Query(max_length=200)]
+Words = Annotated[Text, Query(max_length=200, description="Words of the instruction, in any order, or an id.")]

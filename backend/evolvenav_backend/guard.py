@@ -6,18 +6,16 @@ from dataclasses import dataclass
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evolvenav_backend import sign_in
 from evolvenav_backend.schemas.common import LIMITS
 
 VISITOR_HEADER = "x-evolvenav-visitor"  # it only ever takes rights away, so anyone may send it
-KEY_COOKIE, VISITOR_COOKIE = "evolvenav_key", "evolvenav_visitor"
+VISITOR_COOKIE = "evolvenav_visitor"
 UPLOADS = {r"PUT (/api)?/buildings/[^/]+": LIMITS.tour_bytes, r"POST (/api)?/results": LIMITS.results_bytes}
-SIGN_IN = """<!doctype html><meta name="viewport" content="width=device-width"><meta name="color-scheme"
-content="light dark"><title>EvolveNav</title><form style="font: 16px system-ui; margin: 30vh auto; width: fit-content">
-<h1>EvolveNav</h1><p><label>This server needs its key: <input name="key" type="password" autofocus></label>
-<button>Sign in</button></form>"""
+HEALTH_PATHS = ("/health", "/api/health")
 
 
 @dataclass(frozen=True)
@@ -57,18 +55,19 @@ class Guard:
 
     def _has_key(self, request: Request) -> bool:
         bearer = request.headers.get("authorization", "").partition(" ")[2]
-        return self._access.opens_to(bearer) or self._access.opens_to(request.cookies.get(KEY_COOKIE, ""))
+        return self._access.opens_to(bearer) or self._access.opens_to(request.cookies.get(sign_in.KEY_COOKIE, ""))
 
     def _sign_in(self, request: Request, has_key: bool) -> Response | None:
         path, access = request.scope["path"], self._access
-        if path == "/" and access.opens_to(key := request.query_params.get("key", "")):
-            answer = RedirectResponse("./", 303)
-            answer.set_cookie(KEY_COOKIE, key, httponly=True, secure=request.scope["scheme"] == "https")
-            return answer
-        if access.key is None or access.public or has_key or path == "/health":
+        if path == "/session":
+            return sign_in.session(request, access.key is not None, has_key)
+        if access.key is None or path in HEALTH_PATHS:
             return None
-        if path == "/":
-            return HTMLResponse(SIGN_IN, 401, {"WWW-Authenticate": "Bearer"})
+        let_in = access.public or has_key
+        if path == "/" and ("key" in request.query_params or not let_in):
+            return sign_in.admit(request) if access.opens_to(sign_in.offered_key(request)) else sign_in.form(request)
+        if let_in:
+            return None
         return refusal(401, "this server needs its key, as `Authorization: Bearer KEY`", {"WWW-Authenticate": "Bearer"})
 
 
@@ -94,7 +93,7 @@ def _as_visitor(request: Request, send: Send) -> Send:
 
     async def send_with_cookie(message: Message) -> None:
         if message["type"] == "http.response.start":
-            cookie = f"{VISITOR_COOKIE}={visitor}; Max-Age=31536000; Path=/; HttpOnly; SameSite=Lax"
+            cookie = f"{VISITOR_COOKIE}={visitor}; Max-Age={sign_in.COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
             MutableHeaders(scope=message).append("Set-Cookie", cookie)
         await send(message)
 

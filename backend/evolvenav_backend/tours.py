@@ -21,11 +21,16 @@ def import_tour(archive: Path, id: str, perception: str, job: Job) -> list[str]:
         return report
 
     def finish(building: Building) -> None:
-        from evolvenav_model.perception.precompute import (
-            perceive,  # the server starts to answer before torch is imported
-        )
+        from evolvenav_model.perception import precompute  # the server starts to answer before torch is imported
 
-        perceive(building, perception, reporting("Looking at the panoramas"))
+        def load(name: str) -> "precompute.Tagger | precompute.Encoder":
+            reporting("Loading the image model, which is downloaded the first time")(0, 0)
+            model = precompute.load_perceiver(name)
+            looking(0, len(building.unperceived(name)))
+            return model
+
+        looking = reporting("Looking at the panoramas")
+        precompute.perceive(building, perception, looking, load)
 
     if job.abandoned:
         raise AbandonedError

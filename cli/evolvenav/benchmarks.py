@@ -3,6 +3,7 @@
 import json
 import logging
 from contextlib import nullcontext, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,7 +15,8 @@ from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DATASETS, DatasetName, get_dataset
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import NotFoundError, UserError
-from evolvenav_world.evaluation.leaderboard import format_results, require_goals, score_results
+from evolvenav_world.evaluation.comparison import Comparison, compare
+from evolvenav_world.evaluation.leaderboard import Report, format_results, require_goals, score_results
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.evaluation.results import ResultFile, read_results
 from evolvenav_world.files import replacing
@@ -112,6 +114,7 @@ def _text_scores(agent: Driver, tasks: list[tuple[Building, Episode]], max_steps
 
 def score(
     file: Annotated[Path, Argument(help="A result file, from this agent or any other.")],
+    other: Annotated[Path | None, Argument(help="A second one, to compare it with episode by episode.")] = None,
     dataset: DatasetOption = None,
     split: SplitOption = None,
     data: Data = None,
@@ -121,12 +124,24 @@ def score(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Score a leaderboard file. One for a test split is checked, as its leaderboard would check it."""
+    """Score a leaderboard file, or compare two. One for a test split is checked, as its leaderboard would check it."""
     world, dataset, split = _open_split(dataset, split, data, episode_file)
-    report = score_results(world, dataset, split, read_results(file), partial)
-    for warning in report.warnings:
-        log.warning("%s: %s", file, warning)
-    _report(report.metrics or {"episodes": len(report.scores)}, as_json)
+
+    def read(file: Path) -> Report:
+        results = read_results(file)
+        try:
+            report = score_results(world, dataset, split, results, partial)
+        except UserError as error:
+            raise UserError(f"{file}: {error}") if other else error from None
+        for warning in report.warnings:
+            log.warning("%s: %s", file, warning)
+        return report
+
+    report = read(file)
+    if other:
+        _report_comparison(compare(report.scores, read(other).scores), file, other, as_json)
+    else:
+        _report(report.metrics or {"episodes": len(report.scores)}, as_json)
 
 
 def _open_split(dataset: str | None, split: str | None, data: Path | None, file: Path | None) -> tuple[World, str, str]:
@@ -144,6 +159,21 @@ def _report(scores: Scores, as_json: bool) -> None:
         print(json.dumps(scores))
         return
     for name, value in scores.items():
-        unit = "" if name in ("episodes", "explained_moves") else " m" if name in ("tl", "ne", "gp") else " %"
+        unit = _unit(name)
         decimals = 3 if unit else 0
         print(f"{name:<20}{value:>9.{decimals}f}{'' if name.startswith('confidence') else unit}")
+
+
+def _report_comparison(comparison: Comparison, file: Path, other: Path, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(asdict(comparison)))
+        return
+    print(f"{file} less {other}, over {comparison.episodes} episodes, with 95% intervals")
+    for name, gap in comparison.differences.items():
+        print(f"{name:<16}{gap.mean:>+9.3f}{_unit(name)}  ({gap.low:+.3f} to {gap.high:+.3f})")
+    for winner, ids in ((file, comparison.wins), (other, comparison.losses)):
+        print(f"\nOnly {winner} succeeds in {len(ids)}", *ids, sep="\n  ")
+
+
+def _unit(name: str) -> str:
+    return "" if name in ("episodes", "explained_moves") else " m" if name in ("tl", "ne", "gp") else " %"

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 from evolvenav_backend.db.tables import Results, Trajectory
 from evolvenav_backend.schemas.episodes import Attempt, Verdict
 from evolvenav_world.datasets.registry import DatasetName
-from evolvenav_world.errors import NotFoundError
+from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.leaderboard import Report, find_split, score_results
 from evolvenav_world.evaluation.metrics import Scores
 from evolvenav_world.evaluation.results import Paths, ResultFile
@@ -55,14 +55,23 @@ class ResultsStore:
             connection.execute(delete(Trajectory).where(col(Trajectory.results_id) == results.id))
             connection.execute(delete(Results).where(col(Results.id) == results.id))
 
-    def verdicts(self, results: Results) -> dict[tuple[str, ...], Verdict | None]:
-        """By dataset, split and episode."""
+    def scores(self, results: Results) -> dict[str, Scores | None]:
+        """By episode."""
         query = select(Trajectory.episode, Trajectory.metrics).where(Trajectory.results_id == results.id)
         with Session(self._engine) as session:
-            return {
-                (results.dataset, results.split, id): Verdict(success=row["sr"] > 0, error=row["ne"]) if row else None
-                for id, row in session.exec(query)
-            }
+            return {id: dict(row) if row else None for id, row in session.exec(query)}
+
+    def verdicts(self, results: Results) -> dict[tuple[str, ...], Verdict | None]:
+        """By dataset, split and episode."""
+        return {(results.dataset, results.split, id): _verdict(row) for id, row in self.scores(results).items()}
+
+    def pair(self, id: str, other_id: str) -> tuple[Results, Results]:
+        """Two files that can be compared."""
+        first, second = self.get(id), self.get(other_id)
+        if (first.dataset, first.split) != (second.dataset, second.split):
+            splits = [f"{file.name} is for {file.dataset} {file.split}" for file in (first, second)]
+            raise UserError(f"only files for one split can be compared: {', and '.join(splits)}")
+        return first, second
 
     def attempts(self, dataset: DatasetName, split: str, episode: str) -> list[Attempt]:
         query = select(Results, Trajectory).join(Trajectory).order_by(col(Results.created_at).desc())
@@ -72,3 +81,7 @@ class ResultsStore:
                 Attempt(name=results.name, results_id=results.id, path=row.path, metrics=row.metrics)
                 for results, row in session.exec(query)
             ]
+
+
+def _verdict(scores: Scores | None) -> Verdict | None:
+    return Verdict(success=scores["sr"] > 0, error=scores["ne"], progress=scores.get("gp")) if scores else None

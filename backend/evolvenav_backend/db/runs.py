@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 from evolvenav_backend.db.tables import Run, Step
 from evolvenav_backend.schemas.episodes import Verdict
 from evolvenav_backend.schemas.steps import StepAnswer
+from evolvenav_backend.search import Search
 from evolvenav_world.errors import NotFoundError
 
 Addition = tuple[Run, Sequence[StepAnswer]]  # a run as it was read or begun, and the steps that follow
@@ -66,12 +67,24 @@ class RunStore:
     def page(self, offset: int, limit: int, search: str = "", **equal: str | None) -> tuple[int, Sequence[Run]]:
         """How many runs match, and some of them, the latest first."""
         conditions = _matching(equal)
-        if search:
-            conditions.append(col(Run.instruction).icontains(search, autoescape=True))
-        query = select(Run).where(*conditions).order_by(col(Run.created_at).desc(), col(Run.id))
+        order = col(Run.created_at).desc(), col(Run.id)
         with Session(self._engine) as session:
+            if (wanted := Search(search)).words:  # SQL folds the case of ASCII alone
+                columns = map(col, (Run.instruction, Run.id, Run.episode, Run.dataset))
+                rows = session.connection().execute(select(*columns).where(*conditions).order_by(*order))
+                found = [row.id for row in rows if wanted.finds(row.instruction, *row[1:])]
+                query = select(Run).where(col(Run.id).in_(found[offset : offset + limit]))
+                return len(found), session.exec(query.order_by(*order)).all()
             total = session.exec(select(func.count()).select_from(Run).where(*conditions)).one()
+            query = select(Run).where(*conditions).order_by(*order)
             return total, session.exec(query.offset(offset).limit(limit)).all()
+
+    def goal_progress_m(self, ids: Collection[str]) -> dict[str, float | None]:
+        """Of those runs that have ended with scores."""
+        query = select(Run.id, col(Step.answer)["metrics", "gp"].as_float()).join(Step)
+        query = query.where(col(Run.id).in_(ids), col(Run.success).is_not(None), Step.number == Run.step_count - 1)
+        with Session(self._engine) as session:
+            return dict(session.exec(query).all())
 
     def verdicts(
         self, episodes: Collection[str] | None, is_current: Callable[[str, str], bool], **equal: str | None

@@ -32,9 +32,10 @@ JPEG: dict[str, Any] = {"content": {"image/jpeg": {}}}
 
 
 @router.get("")
-def list_buildings(world: WorldDep) -> list[BuildingEntry]:
+def list_buildings(world: WorldDep, imported: bool = False) -> list[BuildingEntry]:
+    """With `imported`, only those that can be deleted."""
     world.refresh()
-    return [BuildingEntry(id=id) for id in world.building_ids]
+    return [BuildingEntry(id=id) for id in world.building_ids if not imported or world.is_imported(id)]
 
 
 @router.get("/{id}")

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query
 
 from evolvenav_backend.changes import agent_of, walked
-from evolvenav_backend.dependencies import Limit, Offset, Search, ServicesDep, Visitor, WorldDep
+from evolvenav_backend.dependencies import Limit, Offset, ServicesDep, Visitor, Words, WorldDep
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import Attempt, EpisodeDetail, EpisodeEntry, EpisodePage, SplitEntry, Verdict
+from evolvenav_backend.search import Search
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DatasetName, get_dataset
-from evolvenav_world.errors import NotFoundError
+from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.evaluation.expert import expert_moves
 from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
@@ -36,18 +38,24 @@ def list_episodes(
     dataset: DatasetName | None = None,
     split: Text | None = None,
     building: Text | None = None,
-    search: Search = "",
+    search: Words = "",
     results: Annotated[Text | None, Query(description="List this file's episodes, with its verdicts.")] = None,
+    against: Annotated[Text | None, Query(description="With `results`: only where this file fares otherwise.")] = None,
     outcome: Literal["success", "failure", "none"] | None = None,
     sort: Annotated[Literal["file", "worst", "best"], Query(description="By distance from the goal.")] = "file",
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> EpisodePage:
-    """`search` is an episode's id, or text in its instruction. One that is not scored is found by its id alone."""
+    """An episode that is not scored is found by its id alone."""
     verdicts: Mapping[Key, Verdict | None] = {}
     if results is not None:
         file = services.results.get(results)
         verdicts, dataset, split = services.results.verdicts(file), file.dataset, file.split
+        if against is not None:
+            theirs = services.results.verdicts(services.results.pair(results, against)[1])
+            verdicts = {key: ours for key, ours in verdicts.items() if _differ(ours, theirs.get(key))}
+    elif against is not None:
+        raise UserError("against needs results beside it")
     found = _find(services.world, dataset, split, building, search)
     keys = [key for key in found if key in verdicts] if results else list(found)
     if not results and (agent := services.scheduler.agent):
@@ -61,6 +69,9 @@ def list_episodes(
         sign = -1 if sort == "worst" else 1
         keys.sort(key=lambda key: (0, sign * verdict.error) if (verdict := verdicts.get(key)) else (1, 0))
     page = [EpisodeEntry(**_fields(key, found[key]), verdict=verdicts.get(key)) for key in keys[offset:][:limit]]
+    of_runs = {entry.verdict.run_id: entry.verdict for entry in page if entry.verdict and entry.verdict.run_id}
+    for run_id, progress_m in services.store.goal_progress_m(list(of_runs)).items():
+        of_runs[run_id].progress = progress_m
     return EpisodePage(total=len(keys), episodes=page)
 
 
@@ -69,7 +80,8 @@ def read_episode(dataset: DatasetName, split: Split, id: EpisodeId, world: World
     episode, rules = world.episode(dataset, split, id), get_dataset(dataset)
     destinations = list(rules.destinations(world.building(episode.building), episode))
     fields = _fields((dataset, split), episode)
-    return EpisodeDetail(**fields, destinations=destinations, success_radius=rules.success_radius_m)
+    expert = expert_moves(world.building(episode.building), episode.path, destinations)
+    return EpisodeDetail(**fields, expert=expert, destinations=destinations, success_radius=rules.success_radius_m)
 
 
 @router.get("/episodes/{dataset}/{split}/{id}/attempts")
@@ -98,13 +110,14 @@ def _find(
         splits = [key for key in splits if key in world.usual_splits and _is_whole(world, *key)] or splits
     if building is not None:
         world.building(building)
-    wanted = search.strip().casefold()
+    wanted = Search(search)
     return {
         (*key, episode.id): episode
         for key in splits
         for episode in world.episodes(*key).values()
         if building in (None, episode.building)
-        and (wanted == episode.id.casefold() or (episode.scored and wanted in episode.instruction.casefold()))
+        and (episode.scored or wanted.names(episode.id))
+        and wanted.finds(episode.instruction, episode.id, *key)
     }
 
 
@@ -115,6 +128,10 @@ def _is_whole(world: World, dataset: DatasetName, split: str) -> bool:
     except NotFoundError:
         return False
     return True
+
+
+def _differ(first: Verdict | None, second: Verdict | None) -> bool:
+    return first is not None and second is not None and first.success != second.success
 
 
 def _outcome(verdict: Verdict | None) -> str:

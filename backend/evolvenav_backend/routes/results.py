@@ -13,6 +13,7 @@ from evolvenav_backend.schemas.common import LIMITS, Text
 from evolvenav_backend.schemas.episodes import ResultsAnswer
 from evolvenav_backend.uploads import FILE_BODY, FileName, receive, renamed
 from evolvenav_world.errors import UserError
+from evolvenav_world.evaluation.comparison import Comparison, compare
 from evolvenav_world.evaluation.results import read_results
 
 router = APIRouter(prefix="/results", tags=["results"])
@@ -41,6 +42,12 @@ def _add(services: Services, file: Path, name: str) -> ResultsAnswer:
 def list_results(services: ServicesDep) -> list[ResultsAnswer]:
     """The latest first."""
     return [_answer(results) for results in services.results.all()]
+
+
+@router.get("/{id}/against/{other}")
+def compare_results(id: Text, other: Text, services: ServicesDep) -> Comparison:
+    """Over the episodes that both hold: each score's difference with its 95% interval, and who wins where."""
+    return compare(*map(services.results.scores, services.results.pair(id, other)))
 
 
 @router.delete("/{id}", status_code=204, dependencies=OWNER_ONLY)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Request, Response
 
 from evolvenav_backend.changes import building_state, describe_changes
 from evolvenav_backend.db.tables import Run
-from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, Search, ServicesDep, Visitor
+from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, ServicesDep, Visitor, Words
 from evolvenav_backend.engine.jobs import STREAMED
 from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.common import Text
@@ -29,24 +29,26 @@ def list_runs(
     services: ServicesDep,
     visitor: Visitor,
     building: Text | None = None,
-    search: Search = "",
+    search: Words = "",
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> RunPage:
-    """The latest first. `search` is text in the instruction. A visitor of a public server sees only their own."""
-    total, runs = services.store.page(offset, limit, search.strip(), building=building, visitor=visitor)
-    return RunPage(total=total, runs=[RunEntry(**_fields(run)) for run in runs])
+    """The latest first. A visitor of a public server sees only their own."""
+    total, runs = services.store.page(offset, limit, search, building=building, visitor=visitor)
+    progress_m = services.store.goal_progress_m([run.id for run in runs])
+    return RunPage(total=total, runs=[RunEntry(**_fields(run), progress=progress_m.get(run.id)) for run in runs])
 
 
 @router.get("/runs/{run_id}")
 def read_run(run_id: Text, services: ServicesDep) -> RunAnswer:
     run = services.store.run(run_id)
+    progress_m = services.store.goal_progress_m([run.id]).get(run.id)
     steps = services.store.steps(run.id, run.step_count)
     state = building_state(services.world, run, steps)
     warnings = describe_changes(run, state, services.scheduler.agent)
     if run.inherited_steps:
         warnings.append(f"the steps before step {run.inherited_steps} were taken with another agent or building")
-    return RunAnswer(**_fields(run), steps=steps, building_state=state, warnings=warnings)
+    return RunAnswer(**_fields(run), progress=progress_m, steps=steps, building_state=state, warnings=warnings)
 
 
 @router.delete("/runs/{run_id}", status_code=204, dependencies=OWNER_ONLY)

@@ -16,6 +16,7 @@ class SplitEntry(BaseModel):
 class Verdict(BaseModel):
     success: bool
     error: float = Field(description="Metres from where the path ends to the goal.")
+    progress: float | None = Field(default=None, description="Metres of goal progress, where the dataset scores it.")
     run_id: str | None = Field(default=None, description="Null if the path comes from a results file.")
 
 
@@ -40,6 +41,7 @@ class EpisodeDetail(EpisodeAnswer):
     success_radius: float = Field(
         description="Metres. A run succeeds if it ends at a destination, or nearer than this."
     )
+    expert: dict[str, str] = Field(description="By viewpoint, where the expert goes next. To stay is to stop.")
 
 
 class EpisodeEntry(EpisodeAnswer):

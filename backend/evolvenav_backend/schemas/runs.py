@@ -30,6 +30,7 @@ class RunEntry(BaseModel):
     ending: Ending | None
     guided: bool = Field(description="Whether `choose` made any of its steps.")
     success: bool | None = Field(description="At the end of an episode whose goal is known.")
+    progress: float | None = Field(default=None, description="Metres of goal progress, where the dataset scores it.")
 
 
 class RunAnswer(RunEntry):
