@@ -52,7 +52,7 @@ def test_other_weights_go_on_in_one_branch_that_counts_for_neither(client, start
     assert step(other, run_id=run_id, step=0) == first
     second = step(other, run_id=run_id, step=1)
     assert second["run_id"] != run_id
-    assert "step 1 begins a branch" in second["warnings"][0]
+    assert "goes on in a branch" in second["warnings"][0]
     assert step(other, run_id=run_id, step=1) == second
     third = step(other, run_id=run_id)  # a client that keeps to the first id
     assert (third["run_id"], third["step"], third["warnings"]) == (second["run_id"], 2, [])
@@ -72,7 +72,7 @@ def test_edited_captions_are_seen_at_once_and_a_run_goes_on_in_a_branch(client, 
     assert client.get("/buildings/mine/viewpoints/v02").json()["captions"][0]["middle"] == "piano"
     assert client.get(f"/runs/{run_id}").json()["building_state"] == "changed"
     answer = step(client, run_id=run_id)
-    assert answer["warnings"] == ["building mine has changed since the run was made: step 1 begins a branch"]
+    assert answer["warnings"] == ["building mine has changed since the run was made, so the run goes on in a branch"]
     anew = step(client, run_id=step(client, **MINE, choose="v02")["run_id"])
     assert answer["stop_probability"] == pytest.approx(anew["stop_probability"], rel=1e-2)
 

@@ -119,7 +119,7 @@ class RunCache:
         if number == run.step_count:
             branch.id = successor_id
         copied = [answer.model_copy(update={"run_id": branch.id}) for answer in past]
-        return branch, copied, [f"{change}: step {number} begins a branch" for change in changes]
+        return branch, copied, [f"{change}, so the run goes on in a branch" for change in changes]
 
     def _resume(self, run: Run, copied: list[StepAnswer]) -> tuple[Walk, RunBatch]:
         kept = self._kept.pop(run.id, None)

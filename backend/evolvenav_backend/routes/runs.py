@@ -47,7 +47,7 @@ def read_run(run_id: Text, services: ServicesDep) -> RunAnswer:
     state = building_state(services.world, run, steps)
     warnings = describe_changes(run, state, services.scheduler.agent)
     if run.inherited_steps:
-        warnings.append(f"the steps before step {run.inherited_steps} were taken with another agent or building")
+        warnings.append(f"it takes {run.inherited_steps} of its steps from a run with another agent or building")
     return RunAnswer(**_fields(run), progress=progress_m, steps=steps, building_state=state, warnings=warnings)
 
 
