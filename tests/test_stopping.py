@@ -17,7 +17,7 @@ from servers import ANNOUNCEMENT, TYPED, connect, step, until, zipped
 
 ENDLESS_TAGGING = """
 import sys, time, types
-def perceive(building, perception, progress):
+def perceive(building, perception, progress, load=None):
     while True:
         progress(0, 1)
         time.sleep(0.05)

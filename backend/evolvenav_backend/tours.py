@@ -23,10 +23,10 @@ def import_tour(archive: Path, id: str, perception: str, job: Job) -> list[str]:
     def finish(building: Building) -> None:
         from evolvenav_model.perception import precompute  # the server starts to answer before torch is imported
 
-        def load(name: str) -> "precompute.Tagger | precompute.Encoder":
+        def load(name: str) -> "precompute.PanoramaEmbedder | precompute.Encoder":
             reporting("Loading the image model, which is downloaded the first time")(0, 0)
             model = precompute.load_perceiver(name)
-            looking(0, len(building.unperceived(name)))
+            looking(0, len(precompute.waiting_for(building, name)))
             return model
 
         looking = reporting("Looking at the panoramas")

@@ -16,6 +16,7 @@ from evolvenav_world.env.run_map import check_instruction
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.metrics import require_reachable
 from evolvenav_world.files import Stamp, read_text, stamp, user_root
+from evolvenav_world.views.embeddings import EMBEDDINGS_FILE
 
 MAX_COORDINATE_M = 1e8  # map projections of the Earth stay within it
 
@@ -32,10 +33,10 @@ class BuildingSource(NamedTuple):
         return self.file.name == "building.json"
 
     @property
-    def parts(self) -> tuple[Path, Path, Path]:
-        """The graph, the captions and the folder of panoramas, whether or not they are there."""
+    def parts(self) -> tuple[Path, ...]:
+        """The graph, the captions, the folder of panoramas and any embeddings, whether or not they are there."""
         if self.is_folder:
-            return self.file, self.file.with_name("captions.json"), self.file.with_name("panoramas")
+            return self.file, *map(self.file.with_name, ("captions.json", "panoramas", EMBEDDINGS_FILE))
         return self.file, *scan_files(self.root, self.file)
 
     def stamped(self) -> "BuildingSource":
@@ -48,7 +49,7 @@ class BuildingSource(NamedTuple):
 
     def digest(self) -> str:
         """SHA-256 of the graph, the captions, and the sizes of a folder's panoramas. A copy has the same."""
-        graph, captions, panoramas = self.parts
+        graph, captions, panoramas = self.parts[:3]
         texts = [read_text(graph), read_text(captions) if captions.exists() else ""]
         photos = sorted(panoramas.glob("[!.]*.jpg")) if self.is_folder else []
         sizes = [(photo.name, photo.stat().st_size) for photo in photos if photo.is_file()]
