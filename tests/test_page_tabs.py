@@ -91,6 +91,7 @@ def test_leaderboard_files_are_scored_sorted_replayed_and_compared(page, world):
     rows = [*json.loads(content), {"instr_id": "<i>", "trajectory": []}]
     upload(page, "Choose a leaderboard file", "more.json", json.dumps(rows).encode())
     expect(page.locator("[data-kind=results] .warnings")).to_contain_text("r2r val_unseen, such as '<i>'")
+    expect(page.locator("#scores tbody tr").first).to_contain_text("such as '<i>'")  # it is kept with the file
 
 
 def test_a_run_survives_a_restart_and_is_linked_exported_and_deleted(open_page, site, api):
