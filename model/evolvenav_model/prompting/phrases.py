@@ -31,7 +31,7 @@ FUNCTION_WORDS = frozenset(
     sits sitting skip stand standing stands start started starting stay step stop stopping straighten take taking tell
     think tidy try trying turn turning use veer visit wait waiting walk walked walking wanna want wants went wipe wish
     ah backward backwards began begin beginning came cool feel good great love lovely nice perfect previous ready
-    remain everything
+    remain everything wanted
     """.split()  # noqa: SIM905
 )
 # Names that hold one of those words.

@@ -17,12 +17,12 @@ from evolvenav_world.instructions.targets import NOWHERE, Namer, Referent, Targe
 from evolvenav_world.instructions.vocabulary import ERRANDS, SMALL_TALK
 
 KINDS = {
-    "room": 8, "listed": 10, "looks": 12, "unlisted": 11, "need": 10, "route": 11, "order": 9, "relation": 10,
-    "absent": 9, "follow_up": 12, "nonsense": 1,
+    "room": 7, "listed": 9, "looks": 12, "unlisted": 9, "need": 14, "route": 11, "order": 13, "relation": 14,
+    "absent": 11, "follow_up": 16, "nonsense": 1,
 }  # fmt: skip
 FOLLOW_UP_KINDS = {
-    "other": 4, "other_one": 2.5, "back_to_start": 2, "back_one": 1, "back_to": 1.5, "next": 3, "correction": 2,
-    "then": 4,
+    "other": 4, "other_one": 2.5, "back_to_start": 3, "back_one": 1, "back_to": 1.5, "next": 3, "correction": 2,
+    "then": 5, "one_with": 1.5, "closer": 0.7,
 }  # fmt: skip
 NAMED = ("room", "listed", "looks", "unlisted")
 TRIES = 25  # for a kind, which may not fit the house or the start
@@ -169,6 +169,13 @@ def _second(namer: Namer, kind: str, first: Target, path: list[str], heading_rad
     elif kind == "back_to":
         room = home.room_of[rng.choice(path)]
         target = Target(namer.room_name(room), home.inside([room]))
+        namer.mark_goal()
+    elif kind == "one_with":
+        target = namer.room_by_its_thing(rng.choice(home.rooms_called(home.label(home.room_of[here]))))
+        namer.mark_goal()
+    elif kind == "closer":
+        thing = namer.any_thing(home.room_of[here])
+        target = Target(namer.name(rng, home.word(thing)), home.beside(namer.alike(thing)))
         namer.mark_goal()
     else:
         target = _named(namer, rng.choice((*NAMED, "room", "room")))

@@ -82,7 +82,8 @@ ORDERS = _patterns({
 # Noun phrases without the leading article.
 RELATIONS = _patterns({
     "other": """other {}; other {}(, not this one|, not the one we're in); {} (that |)(we're|you're|i'm) not in
-        {} (other than|besides|apart from) this one; {} that isn't this one""",
+        {} (other than|besides|apart from) this one; {} that isn't this one; (different|second) {}(| from this one)
+        {}, (but |)not this one""",
     "nearest": """(nearest|closest) {}; {} (nearest|closest) to (you|us|me|here); (nearest|closest) {} you can find
         {} that's (quickest|easiest) to (reach|get to); {} (the fewest steps|the shortest walk) away""",
     "farthest": """(farthest|furthest) {}; {} (farthest|furthest) (from (here|you|us|me)|away); most (distant|remote) {}
@@ -101,10 +102,11 @@ RELATIONS = _patterns({
     "thing_by": """{0} (right |)(next to|beside|by|near) the {1}; {0} (close|closest|nearest) to the {1}
         {0} (that's|which is|that stands) (beside|next to|near) the {1}; {0} (alongside|over by) the {1}
         {0} with the {1} (next to|beside) it""",
-    "largest": """(largest|biggest) {}( in the house|); (bigger|larger) {}; (most spacious|roomiest) {}
-        {} with the most (space|floor space); (largest|biggest) {} (there is|you can find|of all)""",
-    "smallest": """(smallest|tiniest) {}( in the house|); smaller {}; (most cramped|littlest|most compact) {}
-        {} with the least (space|floor space); (smallest|tiniest) {} (there is|you can find|of all)""",
+    "between": """{0} (in |)between the {1} and the {2}; {0} that (links|connects|joins) the {1} (and|to|with) the {2}
+        {0} (that's|which is|that lies) between the {1} and (the |){2}; {0} on the way from the {1} to the {2}""",
+    "next_door": """{} next door; (next|neighbouring|adjoining|adjacent) {}; {} (next to|beside|adjoining) this one
+        {} on the other side of (the|this) wall""",
+    "far_end": """(far|other|opposite) (end|side|corner) of (this|the) (room|room|{})""",
 })  # fmt: skip
 
 # What a person says once the agent has stopped.
@@ -123,7 +125,8 @@ FOLLOW_UPS = _patterns({
         (go|head|walk|take me) back to (the (start|beginning)|where (you|we) (started|began)); back to the start
         (return|go back) to (your|the|our) (starting|original|initial) (point|position|spot); back to square one
         retrace (your|our) steps( to the start| all the way|); (go|come) (all the way back|back the way you came)
-        (go back|return) to where (you|we) (came from|set off|were at first)""",
+        (go back|return) to where (you|we) (came from|set off|were at first); go back( please| now|); back
+        (go |take me |)back to where (you|we|i) (were|was)( before|)""",
     "back_one": """(go|move|step) back (one|a|a single) (step|spot|move); (one|a) step back; back (up |)one
         (undo|take back|reverse) (the|your|that) last (step|move); (go back|return) to the (previous|last) (spot|point)
         (you went|that's) (one step|a step|a bit) too far(, back up|); you overshot(, step back| by one step)
@@ -141,6 +144,10 @@ FOLLOW_UPS = _patterns({
         (my (mistake|bad)|i misspoke|typo)(,|:) (i meant |it should be |)the {}; (go to|find|try) the {} instead
         (scratch|forget|cancel) that(,|.) (go to |find |)the {}; i changed my mind(,|.) (take me to |)the {}
         (no no|no|wait), the {}; (make that|i was asking for|what i really want is) the {}""",
+    "one_with": """(no,|nope,|not this one,|wrong one.|i meant|i wanted|sorry,) the one (with|that has) the {}
+        (try|find|go to|what about) the one with (the|a) {}""",
+    "closer": """(get |go |move |come |a bit |)(closer|nearer) to the {}; (walk|go) right up to the {}
+        (now |)stand (by|next to|in front of) the {}""",
     "then": """(and |)then {}; (and |ok |okay, |right, )now {}; (next|after that|afterwards), {}; from (here|there), {}
         (good|great|perfect|nice|well done)(,|.|!) (now |next, |){}; (thanks|thank you|cheers)(,|.|!) now {}
         (one more thing|another job|next task|last thing)(:|,) {}; (now that|since) (you're|we're) here, {}

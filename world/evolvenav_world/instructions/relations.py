@@ -13,7 +13,8 @@ from evolvenav_world.instructions.targets import Namer, Target
 TURNS_RAD = {"front": 0.0, "left": -math.pi / 2, "right": math.pi / 2, "behind": math.pi}
 ORDER_WEIGHTS = dict.fromkeys(ORDERS, 1.0) | {"leave": 3.0, "front": 2.0, "stay": 1.5, "up": 3.0, "down": 3.0}
 RELATION_WEIGHTS = {
-    "other": 9, "nearest": 1, "farthest": 0.5, "next_to": 3, "opposite": 2, "behind": 6, "without": 1.5, "thing_by": 2,
+    "other": 14, "nearest": 1, "farthest": 0.5, "next_to": 3, "opposite": 2, "behind": 7, "without": 1.5, "thing_by": 2,
+    "between": 2, "next_door": 1.5, "far_end": 0.7, "other_thing": 1.5,
 }  # fmt: skip
 
 
@@ -68,6 +69,10 @@ def relation(namer: Namer, start: str) -> Target | None:
     [kind] = rng.choices(list(RELATION_WEIGHTS), list(RELATION_WEIGHTS.values()))
     if kind == "thing_by":
         return _thing_by(namer)
+    if kind == "between":
+        return _between(namer)
+    if kind in ("next_door", "far_end", "other_thing"):
+        return _from_here(namer, kind, start)
     if kind in ("next_to", "opposite", "behind"):
         return _by_another_room(namer, kind, here)
     room = here if kind == "other" else namer.any_room()
@@ -112,6 +117,34 @@ def _by_another_room(namer: Namer, kind: str, here: int) -> Target | None:
         rooms = [room for room in rooms if home.label(room) == home.label(chosen)]
         namer.mark_goal()
     return Target(say(rng, RELATIONS[kind], name, namer.room_name(anchor)), home.inside(rooms))
+
+
+def _between(namer: Namer) -> Target | None:
+    home, room = namer.home, namer.any_room()
+    sides = [each for each in home.doors[room] if len(home.rooms_called(home.label(each))) == 1]
+    if len(sides) < 2 or home.label(room) == "hallway":
+        return None
+    names = map(namer.room_name, namer.rng.sample(sides, 2))
+    return Target(say(namer.rng, RELATIONS["between"], "room", *names), home.inside([room]))
+
+
+def _from_here(namer: Namer, kind: str, start: str) -> Target | None:
+    home, rng, here = namer.home, namer.rng, namer.home.room_of[start]
+    if kind == "far_end":
+        farthest = max(home.in_room[here], key=lambda viewpoint: home.building.distance_m(viewpoint, [start]))
+        near = [v for v in home.in_room[here] if home.building.distance_m(v, [farthest]) < 2 and v != start]
+        text = say(rng, RELATIONS[kind], namer.room_name(here))
+        return Target(text, Goal(tuple(near), (farthest,))) if near else None
+    if kind == "other_thing":
+        word = home.word(namer.any_thing(here))
+        others = [thing for thing in home.things_called(word) if home.room_holding(thing) != here]
+        target = Target(say(rng, RELATIONS["other"], namer.name(rng, word)), home.beside(others))
+    else:
+        label = home.label(namer.any_room())
+        rooms = [room for room in home.rooms_called(label) if home.share_a_wall(room, here)]
+        target = Target(say(rng, RELATIONS[kind], namer.name(rng, label)), home.inside(rooms))
+    namer.mark_goal()
+    return target
 
 
 def _thing_by(namer: Namer) -> Target | None:

@@ -164,28 +164,42 @@ class Namer(Writer):
             )
         thing = max((self.any_thing(room) for _ in range(3)), key=home.largest_shares.__getitem__)
         room, things = home.room_holding(thing), self.alike(thing)
-        rivals = tuple(sorted(set(home.things_called(home.word(thing))) - set(things)))
         noun = self._synonym(home.word(thing)) if rng.random() < 0.75 else self._new_word(home.label(room))
-        text = self.mention(f"{self._look()} {noun}", Referent("look", things, rivals=rivals))
+        text = self._by_its_look(thing, noun)
         if noun != home.word(thing) and rng.random() < 0.2:
             return Target(say(rng, WITH, self.name(rng, home.word(thing)), text), home.beside(things))
         return self._placed(text, things, room, 0.45)
 
+    def room_by_its_thing(self, room: int) -> Target:
+        """The text names only the thing, as in "the one with the …"."""
+        home, thing = self.home, self.any_thing(room)
+        if self.rng.random() < 0.5:
+            text = self.mention(self._new_word(home.label(room)), Referent("thing", (thing,)))
+        else:
+            text = self._by_its_look(thing, home.word(thing))
+        return Target(text, home.inside([home.room_holding(thing)]))
+
+    def _by_its_look(self, thing: int, noun: str) -> str:
+        things = self.alike(thing)
+        rivals = tuple(sorted(set(self.home.things_called(self.home.word(thing))) - set(things)))
+        return self.mention(f"{self._look()} {noun}", Referent("look", things, rivals=rivals))
+
     def absent(self) -> Target:
         home, rng, form, room = self.home, self.rng, self.rng.random(), self.any_room()
-        if form < 0.27:
+        if form < 0.25:
             common = self._lacking(ROOMS[:9])
             if common and rng.random() < 0.5:
                 return Target(self.name(rng, rng.choice(common)), NOWHERE)
             name = rng.choice([*OTHER_ROOMS, *self._lacking(ROOMS[9:]) * 2])
             return Target(self.mention(name, Referent("rare room")), NOWHERE)
-        if form < 0.7:
+        if form < 0.65:
             word = rng.choice(self._lacking(THINGS)) if rng.random() < 0.4 else self._new_word(home.label(room))
             if home.things_called(word):
                 return self.absent()
-            text = self.mention(word, Referent("thing"))
+            lookalikes = self.alike(self.any_thing(room)) if rng.random() < 0.25 else ()
+            text = self.mention(word, Referent("thing", rivals=lookalikes))
         else:
             thing = max((self.any_thing() for _ in range(3)), key=home.largest_shares.__getitem__)
             word, room = home.word(thing), home.room_holding(thing)
             text = self.mention(f"{rng.choice(COLOURS)} {word}", Referent("look", rivals=home.things_called(word)))
-        return self._placed(text, (), room, 0.12 if form < 0.7 else 0.4)
+        return self._placed(text, (), room, 0.15 if form < 0.65 else 0.5)
