@@ -1,4 +1,4 @@
-"""A recipe: every setting of a training run. The defaults are those of the paper's first stage."""
+"""A recipe: every setting of a training run. An iteration is one update."""
 
 import os
 from collections.abc import Sequence

@@ -2,7 +2,11 @@
 out: runs/paper-stage1
 agent: {backbone: lmsys/vicuna-7b-v1.1, dtype: bfloat16, perception: EVA02-CLIP-L-14-336}
 auxiliary: {summary: 1, question: 1}
+# The paper counts 60,000 episodes on each GPU, 8 to an update, and validates after every 2,000.
+iterations: 7500
+accumulate: 8
+validate_every: 250
 validation_split: val_unseen
 shard: true
 activation_checkpointing: true
-save_every: 500
+save_every: 250

@@ -3,11 +3,12 @@ extends: paper-stage1
 out: runs/paper-stage2
 agent: null
 init: runs/paper-stage1/best
-iterations: 9000
+# The paper counts 9,000 episodes on each GPU, 16 to an update, and validates after every 300.
+iterations: 562
 accumulate: 16
+validate_every: 19
 shard: false
 lora: {rank: 128, alpha: 256, dropout: 0.05}
 reasoning: {self_enriched_share: 0.5}
 reflection: {step_share: 0.5}
-validate_every: 300
-save_every: 100
+save_every: 19
