@@ -26,11 +26,16 @@ def navigate(
 
     from evolvenav.policies import load_driver
     from evolvenav_model.engine.driver import drive
+    from evolvenav_model.prompting.template import gives_up
 
     driver = load_driver(policy, checkpoint)
     walk = driver.walk(place, instruction, start, heading, DEFAULT_MAX_STEPS)
     for _, step in drive(driver, [walk], explain=True):
         route, text = " -> ".join(step.path), " ".join(step.reasoning.text.split())
         print(f"{step.number:>2}  {route}  ({step.probability:.0%})  {text}".rstrip(), flush=True)
-    ending = "chose to stop" if walk.map.outcome == "stopped" else "ran out of steps"
-    print(f"The agent {ending} at {walk.map.viewpoint}.")
+    ending = "gave up" if gives_up(step.reasoning.text) else "chose to stop"
+    confidence = step.decision.confidence
+    chance = "" if confidence is None else f", with {confidence:.0%} confidence of being at the goal"
+    print(
+        f"The agent {ending if walk.map.outcome == 'stopped' else 'ran out of steps'} at {walk.map.viewpoint}{chance}."
+    )

@@ -71,6 +71,7 @@ def serve(
 
             digest = policy_digest(policy) if policy else identify_checkpoint(checkpoint).digest
             driver = own or load_driver(None, checkpoint)
+            driver.warm_up()
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
         agent = CheckpointId(scheduler.checkpoint, digest)

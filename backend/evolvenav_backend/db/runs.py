@@ -124,6 +124,6 @@ def _summary(run: Run, answers: Sequence[StepAnswer]) -> dict[str, Any]:
         "step_count": last.step + 1,
         "guided": run.guided or any(answer.overridden for answer in answers),
         "ending": last.ending,
-        "success": last.metrics["sr"] > 0 if last.metrics else None,
-        "error_m": last.metrics["ne"] if last.metrics else None,
+        "success": last.success,
+        "error_m": last.metrics.get("ne") if last.metrics else None,
     }

@@ -3,13 +3,16 @@
 import math
 
 from evolvenav_backend.engine.run_cache import Turn
-from evolvenav_backend.schemas.steps import Action, Move, Option, Reasoning, StepAnswer
+from evolvenav_backend.schemas.steps import Action, Move, Option, Phrase, Reasoning, StepAnswer
+from evolvenav_model.engine import driver
 from evolvenav_model.policy import STOP, Decision
-from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, read_sentence
+from evolvenav_model.prompting.sightings import logits_towards
+from evolvenav_model.prompting.template import gives_up
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import Scores
+from evolvenav_world.evaluation.strict import Verdict
 from evolvenav_world.world import World
 
 
@@ -35,37 +38,50 @@ def describe_move(turn: Turn, decision: Decision) -> Move:
         overridden=turn.choice is not None,
         candidates=_options(walk.map, decision),
         stop_probability=decision.probability(STOP),
+        confidence=decision.confidence if chosen.is_stop else None,
+        phrases=[Phrase(text=text, matches=list(logits)) for text, logits in decision.matches.items()],
     )
 
 
 def _options(run_map: RunMap, decision: Decision) -> list[Option]:
     """The moves that were offered and, if a policy chose to go back to a visited viewpoint, that move."""
-    moves, chosen = run_map.offered[-1], run_map.chosen[-1]
-    if chosen not in moves and decision.probability(chosen.viewpoint):
-        moves = [*moves, chosen]
+    moves, chosen = {move.viewpoint: move for move in run_map.offered[-1]}, run_map.chosen[-1]
+    if decision.probability(chosen.viewpoint):
+        moves.setdefault(chosen.viewpoint, chosen)
     return [
-        Option(viewpoint=move.viewpoint, direction=move.direction, probability=decision.probability(move.viewpoint))
-        for move in moves
+        Option(
+            viewpoint=move.viewpoint,
+            direction=move.direction,
+            probability=decision.probability(move.viewpoint),
+            words=move.here.landmarks(move.departure_view) if move.here.captions or move.here.phrases else [],
+            matches=logits_towards(move, decision.matches),
+        )
+        for move in moves.values()
         if move.direction
     ]
 
 
 def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer:
-    landmarks, direction = read_sentence(text)
+    matches = {phrase.text: phrase.matches for phrase in move.phrases}
+    read = driver.Reasoning.of(text, turn.walk.map.chosen[-1], Decision(move.action.viewpoint, matches=matches))
+    stopped = move.outcome == "stopped"
+    gave_up = stopped and not move.overridden and gives_up(text)
     return StepAnswer(
         **dict(move),
-        reasoning=Reasoning(text=text, landmarks=landmarks, direction=direction),
-        metrics=_metrics(world, turn),
+        reasoning=Reasoning(text=text, landmarks=read.landmarks, direction=read.direction, headings=read.headings_rad),
+        metrics=_metrics(world, turn, claimed=stopped and not gave_up),
         warnings=turn.warnings,
-        gave_up=move.outcome == "stopped" and not move.overridden and text.strip() == GIVE_UP_SENTENCE,
+        gave_up=gave_up,
     )
 
 
-def _metrics(world: World, turn: Turn) -> Scores | None:
-    run, walk = turn.run, turn.walk
-    if not (walk.map.outcome and run.dataset and run.split and run.episode):
+def _metrics(world: World, turn: Turn, claimed: bool) -> Scores | None:
+    run, run_map = turn.run, turn.walk.map
+    if not (run_map.outcome and run.dataset and run.split and run.episode):
         return None
-    episode = world.episode(run.dataset, run.split, run.episode)
-    return (
-        get_dataset(run.dataset).score(world.building(run.building), episode, walk.map.path) if episode.goals else None
-    )
+    episode, scores = world.episode(run.dataset, run.split, run.episode), {}
+    if episode.goals:
+        scores = get_dataset(run.dataset).score(world.building(run.building), episode, run_map.path)
+    if episode.kind:
+        scores["strict"] = 100.0 * Verdict.of(episode, run_map.viewpoint, claimed).right
+    return scores or None

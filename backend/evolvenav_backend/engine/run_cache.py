@@ -3,6 +3,7 @@
 import hashlib
 from collections import OrderedDict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from evolvenav_backend import monitoring
@@ -14,7 +15,7 @@ from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
 from evolvenav_model.checkpoints.locate import CheckpointId
 from evolvenav_model.engine.driver import Driver, RunBatch
-from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
+from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS, Episode
 from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.run_map import Candidate
 from evolvenav_world.env.walk import Walk
@@ -130,7 +131,7 @@ class RunCache:
         monitoring.REPLAYS.inc(bool(past))
         building = self._world.building(run.building)
         try:
-            walk = self._driver.walk(building, run.instruction, run.start, run.heading_rad, run.max_steps)
+            walk = _as_episode(self._world, run).begin(partial(self._driver.walk, building), run.max_steps)
             for answer in past:
                 walk.take(walk.candidate(answer.action.viewpoint))
                 if list(walk.map.chosen[-1].path) != answer.action.path:
@@ -140,6 +141,14 @@ class RunCache:
                 raise
             raise ConflictError(f"the run cannot go on with this building and checkpoint: {error}") from None
         return walk, self._driver.batch([walk.map])
+
+
+def _as_episode(world: World, run: Run) -> Episode:
+    """How the run began. An episode that is a follow-up brings its earlier run."""
+    earlier = None
+    if run.dataset and run.split and run.episode:
+        earlier = world.episode(run.dataset, run.split, run.episode).earlier
+    return Episode(run.id, run.building, run.instruction, run.heading_rad, (run.start,), (), earlier=earlier)
 
 
 def _origin(world: World, wish: StepRequest) -> dict[str, Any]:

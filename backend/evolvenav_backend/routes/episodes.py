@@ -67,7 +67,8 @@ def list_episodes(
         keys = [key for key in keys if _outcome(verdicts.get(key)) == outcome]
     if sort != "file":
         sign = -1 if sort == "worst" else 1
-        keys.sort(key=lambda key: (0, sign * verdict.error) if (verdict := verdicts.get(key)) else (1, 0))
+        errors_m = {key: verdict.error for key, verdict in verdicts.items() if verdict and verdict.error is not None}
+        keys.sort(key=lambda key: (key not in errors_m, sign * errors_m.get(key, 0)))
     page = [EpisodeEntry(**_fields(key, found[key]), verdict=verdicts.get(key)) for key in keys[offset:][:limit]]
     of_runs = {entry.verdict.run_id: entry.verdict for entry in page if entry.verdict and entry.verdict.run_id}
     for run_id, progress_m in services.store.goal_progress_m(list(of_runs)).items():

@@ -15,7 +15,7 @@ class SplitEntry(BaseModel):
 
 class Verdict(BaseModel):
     success: bool
-    error: float = Field(description="Metres from where the path ends to the goal.")
+    error: float | None = Field(description="Metres from where the path ends to the goal. Null if that is absent.")
     progress: float | None = Field(default=None, description="Metres of goal progress, where the dataset scores it.")
     run_id: str | None = Field(default=None, description="Null if the path comes from a results file.")
 
@@ -23,6 +23,11 @@ class Verdict(BaseModel):
 class Utterance(BaseModel):
     role: Literal["target", "navigator", "oracle"]
     text: str
+
+
+class Earlier(BaseModel):
+    instruction: str
+    path: list[str]
 
 
 class EpisodeAnswer(SplitEntry):
@@ -34,6 +39,8 @@ class EpisodeAnswer(SplitEntry):
     heading: float
     path: list[str]
     goals: list[str]
+    kind: str | None = Field(description="The sort of request. With one, a run is judged strictly.")
+    earlier: Earlier | None = Field(description="Of a follow-up: what the agent is taken to have done before.")
 
 
 class EpisodeDetail(EpisodeAnswer):

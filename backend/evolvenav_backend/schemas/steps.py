@@ -60,6 +60,12 @@ class Reasoning(BaseModel):
     text: str
     landmarks: list[str]
     direction: Direction | None
+    headings: list[float | None] = Field([], description="At which each landmark was seen. Null if no view shows it.")
+
+
+class Phrase(BaseModel):
+    text: str
+    matches: list[float] = Field(description="Its match logit at each 45° from heading 0. Above −4 counts as seen.")
 
 
 class Action(BaseModel):
@@ -73,6 +79,8 @@ class Option(BaseModel):
     viewpoint: str
     direction: Direction = Field(description="Of the first edge of the way there.")
     probability: float
+    words: list[str] = Field([], description="The landmarks that are seen along that edge.")
+    matches: dict[str, float] = Field({}, description="By phrase, its match logit along that edge.")
 
 
 class Move(BaseModel):
@@ -87,6 +95,8 @@ class Move(BaseModel):
     overridden: bool = Field(description="Whether `choose` made this step.")
     candidates: list[Option]
     stop_probability: float = Field(description="With the candidates' probabilities, this sums to 1.")
+    confidence: float | None = Field(None, description="At a stop: the chance that the agent is at the goal.")
+    phrases: list[Phrase] = Field([], description="What the instruction names, and how well each matches here.")
 
 
 class StepAnswer(Move):
@@ -94,6 +104,11 @@ class StepAnswer(Move):
     metrics: dict[str, float] | None = Field(description="At the end of an episode whose goal is known.")
     gave_up: bool = Field(False, description="Whether the agent stopped and said that it cannot find the goal.")
     warnings: list[str] = Field([], description="Why this step began a branch, if the agent or the building differs.")
+
+    @property
+    def success(self) -> bool | None:
+        """By the strict score where the episode has one."""
+        return self.metrics.get("strict", self.metrics.get("sr", 0)) > 0 if self.metrics else None
 
     @property
     def ending(self) -> Ending | None:

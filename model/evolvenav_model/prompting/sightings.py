@@ -11,12 +11,15 @@ SEEN_LOGIT = -4.0  # a phrase that matches better than this counts as seen
 SIDE_RAD = 1.2  # a move's landmarks lie no further than this from the way that it leaves
 
 
-def matched_towards(move: Candidate, matches: Mapping[str, Sequence[float]]) -> list[str]:
-    """The phrases that are seen in one of the two views between which a move leaves."""
+def logits_towards(move: Candidate, matches: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """Each phrase's logit in the better of the two views between which a move leaves."""
     slot = int(move.here.link(move.path[1]).heading_rad / SLOT_STEP_RAD)
-    return [
-        name for name, logits in matches.items() if max(logits[(slot + n) % SLOT_COUNT] for n in (0, 1)) > SEEN_LOGIT
-    ]
+    return {name: max(logits[(slot + n) % SLOT_COUNT] for n in (0, 1)) for name, logits in matches.items()}
+
+
+def matched_towards(move: Candidate, matches: Mapping[str, Sequence[float]]) -> list[str]:
+    """The phrases that are seen the way that a move leaves."""
+    return [name for name, logit in logits_towards(move, matches).items() if logit > SEEN_LOGIT]
 
 
 def landmark_heading(landmark: str, chosen: Candidate, matches: Mapping[str, Sequence[float]]) -> float | None:

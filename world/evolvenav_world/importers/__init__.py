@@ -15,6 +15,7 @@ from evolvenav_world.importers.archive import unpacked
 from evolvenav_world.importers.formats import read_source
 from evolvenav_world.importers.tour import Draft
 from evolvenav_world.views.captions import write_captions
+from evolvenav_world.views.embeddings import EMBEDDINGS_FILE, write_embeddings
 from evolvenav_world.views.images import write_jpeg
 from evolvenav_world.world import building_sources, check_positions
 
@@ -93,6 +94,8 @@ def _write(draft: Draft, id: str, folder: Path, progress: Callable[[int, int], o
     write_text(folder / "building.json", layout.model_dump_json(indent=1, exclude_unset=True) + "\n")
     if draft.captions:
         write_captions(folder / "captions.json", draft.captions)
+    if draft.embeddings:
+        write_embeddings(folder / EMBEDDINGS_FILE, draft.embeddings)
     pool = ThreadPoolExecutor(WORKERS)
     try:
         jobs = pool.map(lambda v: write_jpeg(folder / "panoramas" / f"{v}.jpg", draft.pictures[v]()), draft.pictures)

@@ -19,6 +19,7 @@ from evolvenav_world.importers.source import Source, listing, name_key
 from evolvenav_world.importers.tables import SPREADSHEETS, TABLES, WORKBOOKS, read_tables
 from evolvenav_world.importers.tour import FORMATS, HEADERS, Draft, Tour, check_count
 from evolvenav_world.views.captions import read_captions
+from evolvenav_world.views.embeddings import EMBEDDINGS_FILE, read_embeddings
 
 DEPTH = 3  # of folders that are searched: a zip of a Marzipano export has its data.js in the third
 
@@ -167,4 +168,10 @@ def _read_building(file: Path, source: Source) -> Draft:
     pictures = {id: framed_photo(read_photosphere(source.find(panoramas, f"{id}.jpg"), source)) for id in shown}
     if source.find(file.parent, "episodes.json").exists():
         source.warn("episodes.json is not imported")
-    return Draft(layout, pictures, read_captions(source.check_size(captions)) if captions.exists() else None)
+    embeddings = source.find(file.parent, EMBEDDINGS_FILE)
+    return Draft(
+        layout,
+        pictures,
+        read_captions(source.check_size(captions)) if captions.exists() else None,
+        read_embeddings(embeddings, {viewpoint.id for viewpoint in layout.viewpoints}) if embeddings.exists() else None,
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from evolvenav_world.env.layout import Layout, Position
@@ -53,6 +54,7 @@ class Draft(NamedTuple):
     layout: Layout
     pictures: dict[str, Picture]
     captions: Captions | None = None
+    embeddings: dict[str, np.ndarray] | None = None
 
 
 def check_count(file: Path, scenes: int) -> None:

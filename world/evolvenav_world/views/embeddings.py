@@ -4,11 +4,13 @@ Their shape is [8 headings, 2 elevations, 7 regions, width]. Heading i is 45Â° Â
 level, and a view's regions are the whole of it and then six parts.
 """
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Container, Mapping
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import replacing
@@ -16,6 +18,7 @@ from evolvenav_world.files import replacing
 EMBEDDINGS = "embeddings"  # the perception's name
 EMBEDDINGS_FILE = "embeddings.npz"
 EMBEDDINGS_SHAPE = (8, 2, 7, 768)
+MAX_ARRAY_BYTES = 1 << 17
 
 
 def quantized(embeddings: np.ndarray) -> np.ndarray:
@@ -28,12 +31,14 @@ def unit_vectors(stored: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def read_embeddings(path: Path) -> dict[str, np.ndarray]:
-    """By viewpoint, in int8."""
+def read_embeddings(path: Path, viewpoints: Container[str] | None = None) -> dict[str, np.ndarray]:
+    """By viewpoint, in int8. By default, of all that the file holds."""
     try:
-        with np.load(path) as file:
-            stored = dict(file)
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        with NpzFile(path) as file:
+            if any(member.file_size > MAX_ARRAY_BYTES for member in file.zip.infolist()):
+                raise ValueError("an array is larger than a panorama's embeddings")
+            stored = {name: np.asarray(file[name]) for name in file if viewpoints is None or name in viewpoints}
+    except (OSError, ValueError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is malformed: {error}") from None
     for viewpoint, array in stored.items():
         if array.shape != EMBEDDINGS_SHAPE:
