@@ -139,9 +139,7 @@ class Trainer:
         if rank() != 0:
             return
         recipe, init = self.recipe, self._init
-        first_config = init.agent if init else recipe.agent
-        assert first_config
-        stop_bias = first_config.stop_bias if recipe.stop_bias is None else recipe.stop_bias
+        stop_bias = self.agent.config.stop_bias if recipe.stop_bias is None else recipe.stop_bias
         config = self.agent.config.model_copy(update={"stop_bias": stop_bias})
         stage = recipe.model_dump(mode="json", exclude={"out", "data", "init", "episodes"})
         stages = [*(init.recipes if init else []), stage]

@@ -37,7 +37,7 @@ def _changed(config: AgentConfig, changes: dict[str, Any]) -> AgentConfig:
 
 def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
     """Prepares an agent for training, in place: no stop bias, and any LoRA and activation checkpointing."""
-    agent.config = agent.config.model_copy(update={"stop_bias": 0.0})
+    agent.uses_stop_bias = False
     tune_for_cpu(agent)
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")

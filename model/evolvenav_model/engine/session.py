@@ -109,7 +109,8 @@ def decide(
     reading = prefix_cache.read(segments)
     places = agent.tensor(agent.head.places(reading.starts, segments))
     logits = agent.head(reading.hidden, places)
-    logits[:, 0] += logits.new_tensor([_stop_bias(agent.config, prompt) for prompt, _ in steps])
+    if agent.uses_stop_bias:
+        logits[:, 0] += logits.new_tensor([_stop_bias(agent.config, prompt) for prompt, _ in steps])
     arrivals = agent.arrival(reading.hidden, places[:, :1])[:, 0].tolist() if agent.arrival else [0.0] * len(steps)
     decisions = []
     for (prompt, step), row, arrival in zip(steps, logits.softmax(-1).tolist(), arrivals, strict=True):

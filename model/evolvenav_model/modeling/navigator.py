@@ -45,6 +45,7 @@ class NavigatorInputs(NamedTuple):
 class Navigator(nn.Module):
     llm: Any
     vocabulary: Tensor | None  # the ids of the tokens that the reasoning may use, in order; None for all
+    uses_stop_bias = True  # training turns it off
 
     def __init__(self, config: AgentConfig, lexicon: Lexicon, pretrained: bool = True):
         super().__init__()

@@ -137,15 +137,15 @@ class Prompt:
     def reflection(self, step: int, outputs: Sequence[tuple[Candidate, str]], token_ids: Sequence[int]) -> Segment:
         """Two moves' reasonings to choose between, then `token_ids`. What was chosen at this step is not shown.
 
-        A searching agent gets the two moves' own tokens after the texts: from the texts alone, six layers guess.
+        A searching agent gets the two moves' own tokens before the texts: from the texts alone, six layers guess.
         """
         moves, texts = zip(*outputs, strict=True)
-        segment = Segment(self.decision(step), list(self._tokenizer.encode(self._wording.reflection.format(*texts))))
+        segment = Segment(self.decision(step))
         if self.search:
             for number, scene in enumerate(self._scenes(Role.CANDIDATE, moves), 1):
                 segment.token_ids += self._tokenizer.encode(str(number))
                 segment.scenes[len(segment) - 1] = scene
-        segment.token_ids += token_ids
+        segment.token_ids += [*self._tokenizer.encode(self._wording.reflection.format(*texts)), *token_ids]
         return segment
 
     def summary(self, token_ids: Sequence[int] = ()) -> Segment:

@@ -1,24 +1,13 @@
 # The shipped agent's first stage, on two CPU cores:  evolvenav train lite-search-stage1 data=DIR
+extends: lite-search-warmup
 out: runs/lite-search-stage1
-init: runs/lite-gpu-stage2/checkpoint
-changes: {search: {}, far_candidates: 5, attention_dropout: 0, view_dropout: 0.15}
-mix: {r2r: 0.14, reverie: 0.23, dialogs: 0.025, cvdn: 0.005, searches: 0.6}
-cvdn_split: val_seen
-dialog_moves: 8
-houses: 500
-mirror: true
-typo_share: 0.06
+init: runs/lite-search-warmup/checkpoint
+mix: {r2r: 0.16, reverie: 0.25, dialogs: 0.02, cvdn: 0.005, searches: 0.565}
+houses: 300
 held_out_buildings: 4
-iterations: 4000
-batch_episodes: 16
-accumulate: 1
-house_steps: 30
-heaviest_steps: 16
-workers: 1
-worker_iterations: 5
+seed: 1
+iterations: 1350
 optimizer:
-  {learning_rate: 1.5e-4, new_layer_factor: 3, search_factor: 12, weight_decay: 0.02, warmup_iterations: 30, decay_share: 0.7, clip_norm: 1}
-dagger: {share: 0.3, after_share: 0.02}
+  {learning_rate: 1.1e-4, new_layer_factor: 3, search_factor: 14, weight_decay: 0.02, warmup_iterations: 30, decay_share: 0.7, clip_norm: 1}
+dagger: {share: 0.3}
 reasoning: {weight: 2, step_share: 0.04, doubt_share: 0.25}
-validate_every: 100000
-save_every: 100
