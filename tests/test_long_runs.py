@@ -139,7 +139,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_state(paper,
     recipe = load_recipe("paper-stage1", [*paper[1], f"out={tmp_path}"])
     trainer = Trainer(recipe)
     trainer.iterate()
-    trainer.weights["scene.role"].data.fill_(torch.nan)
+    trainer.weights["scene.unvisited"].data.fill_(torch.nan)
     with pytest.raises(UserError, match="iteration 2 is not finite"):
         trainer.train()
     resumed = Trainer(recipe)

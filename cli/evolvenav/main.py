@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from evolvenav import bench, benchmarks, buildings, houses, navigating, serving, training
+from evolvenav import bench, benchmarks, buildings, converting, houses, navigating, serving, training
 from evolvenav import data as data_root
 from evolvenav.options import expand_homes
 from evolvenav.tuning import collect_rarely, limit_kernel_caches, reuse_freed_memory
@@ -24,6 +24,7 @@ app.command()(serving.ui)
 app.command()(navigating.navigate)
 app.command()(training.train)
 app.command()(training.push)
+app.command()(converting.convert)
 app.command()(training.tables)
 app.command("eval")(benchmarks.evaluate)
 app.command()(benchmarks.score)

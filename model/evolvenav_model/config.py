@@ -1,10 +1,11 @@
-"""An agent's architecture and decision settings. The defaults are the paper's."""
+"""An agent's architecture and decision settings."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from evolvenav_model.navillm.wording import Wording
 from evolvenav_world.files import expand_home
 from evolvenav_world.views.features import ENCODER_WIDTHS
 
@@ -39,7 +40,7 @@ class SearchConfig(Settings):
 class AgentConfig(Settings):
     backbone: Annotated[str, AfterValidator(expand_home)]  # a Hugging Face causal LM, by name or folder
     backbone_revision: str | None = None  # a branch, tag or commit. A checkpoint records the commit
-    pretrained: bool = True  # without it, the backbone gives its shape alone: for measuring memory and speed
+    pretrained: bool = True  # without it, the backbone gives its shape alone, and every weight is the agent's own
     layers: int | None = Field(default=None, ge=1)  # keep only this many of its first layers
     frozen_embeddings: bool = False
     dtype: Literal["float32", "bfloat16"] = "float32"  # of the LLM, wherever it is not being trained
@@ -58,6 +59,8 @@ class AgentConfig(Settings):
     vocabulary: Literal["full", "template"] = "full"  # the tokens that the reasoning may use
     max_landmarks: int = Field(default=5, ge=1)
     search: SearchConfig | None = None
+    navillm: Wording | None = None  # the paper's network, which is NaviLLM's, with this wording of its prompt
+    reasons: bool = True  # an agent that was never taught to reason writes nothing
 
     @model_validator(mode="after")
     def parts_fit(self) -> Self:
@@ -71,4 +74,8 @@ class AgentConfig(Settings):
             raise ValueError("search needs perception=words, head=candidates and cue=true")
         if self.search and self.prompt != "compact":
             raise ValueError("search needs prompt=compact")
+        if self.navillm and (self.head != "slots" or self.cue or self.surroundings or not self.scene_layers):
+            raise ValueError("navillm needs head=slots and scene_layers above 0, and has no cue or surroundings")
+        if self.navillm and self.vocabulary != "full":
+            raise ValueError("navillm needs vocabulary=full")
         return self

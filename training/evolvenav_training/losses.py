@@ -19,7 +19,7 @@ class Learner(nn.Module):
     def __init__(self, agent: Navigator, probe: bool = False):
         super().__init__()
         self.agent = agent
-        width = agent.scene.role.shape[1]
+        width = agent.width
         self.probe = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1)).to(agent.device) if probe else None
 
     def forward(self, batch: TrainingBatch) -> dict[str, Tensor]:

@@ -172,6 +172,10 @@ class Recipe(Settings):
         return any(mix.weights[source] for mix in (self.mix, self.late_mix) if mix for source in sources)
 
     @property
+    def teaches_reasoning(self) -> bool:
+        return bool(self.reasoning.weight and self.reasoning.step_share)
+
+    @property
     def loss_weights(self) -> dict[str, float]:
         texts = {"reasoning": self.reasoning.weight, "reflection": self.reflection.weight, **dict(self.auxiliary)}
         return {"action": 1.0, "progress": self.progress_weight, "arrival": self.arrival_weight, **texts}

@@ -11,6 +11,7 @@ from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_training.data.examples import Example, without_loops
 from evolvenav_training.expert import expert
+from evolvenav_training.paper_expert import paper_expert, paper_sample
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.env.walk import Walk
 
@@ -36,24 +37,36 @@ def _begin(agent: Navigator, example: Example) -> Walk:
     return example.episode.begin(start, example.max_steps)
 
 
-def teacher_forcing(agent: Navigator, example: Example) -> Rollout:
+def _as_in_paper(agent: Navigator, example: Example) -> bool:
+    """The paper's network has the paper's expert, which knows nothing of absent goals or of searching."""
+    return bool(agent.config.navillm and example.aim and not example.truth)
+
+
+def _target(agent: Navigator, example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -> Candidate:
+    return paper_expert(example, candidates) if _as_in_paper(agent, example) else expert(example, run_map, candidates)
+
+
+def teacher_forcing(agent: Navigator, example: Example, rng: Random | None = None) -> Rollout:
     """Follows the reference path, and the expert after its end. No model runs."""
     walk = _begin(agent, example)
-    run_map, prompt = walk.map, agent.prompt(walk.map)
-    ahead = iter(() if example.searches or example.episode.earlier else without_loops(example.episode.path)[1:])
+    run_map, prompt = walk.map, agent.prompt(walk.map, rng)
+    pathless = example.searches or example.episode.earlier or (example.source == "cvdn" and agent.config.navillm)
+    ahead = iter(() if pathless else without_loops(example.episode.path)[1:])
     while not run_map.outcome:
         candidates, there = prompt.candidates(run_map.step), next(ahead, None)
-        walk.take(walk.candidate(there) if there else expert(example, run_map, candidates))
+        walk.take(walk.candidate(there) if there else _target(agent, example, run_map, candidates))
     return Rollout(example, prompt, targets=run_map.chosen)
 
 
 def dagger(agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random]) -> list[Rollout]:
     """The agent samples its own moves, and the expert labels them. A run stops only where the expert does.
 
-    In a search it may walk on past the goal once, so that it learns to return.
+    In a search it may walk on past the goal once, so that it learns to return. The paper's network may also stop early.
     """
     walks = [_begin(agent, example) for example in examples]
-    rollouts = [Rollout(example, agent.prompt(walk.map)) for example, walk in zip(examples, walks, strict=True)]
+    rollouts = [
+        Rollout(each, agent.prompt(walk.map, rng)) for each, walk, rng in zip(examples, walks, rngs, strict=True)
+    ]
     owners = {rollout.prompt.map: (rollout, rng) for rollout, rng in zip(rollouts, rngs, strict=True)}
 
     def sample(run_map: RunMap, step: int, probabilities: list[float]) -> Candidate:
@@ -61,15 +74,17 @@ def dagger(agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random]
         example, (_, *moves) = rollout.example, run_map.candidates
         may_pass = agent.config.search and example.searches and not any(each.is_stop for each in rollout.targets)
         rollout.sampled = True
-        rollout.targets.append(target := expert(example, run_map, run_map.candidates))
+        rollout.targets.append(target := _target(agent, example, run_map, run_map.candidates))
+        weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities]  # a NaN is left for the loss to report
+        if _as_in_paper(agent, example):
+            return paper_sample(target, run_map.candidates, weights, rng)
         if probabilities[0] == max(probabilities):
             rollout.tempted.add(step)
         if target.is_stop and not (may_pass and moves and example.aim and rng.random() > probabilities[0]):
             return target
         if example.truth and not target.is_stop and rng.random() < EXPERT_SHARE:
             return target
-        weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities[1:]]  # a NaN is left for the loss to report
-        return rng.choices(moves, weights)[0]
+        return rng.choices(moves, weights[1:])[0]
 
     for group in of_like_size(walks, lambda walk: (len(walk.map.instruction),), GROUP_CHARACTERS):
         session = Session.of_prompts(agent, [owners[walk.map][0].prompt for walk in group])

@@ -140,7 +140,8 @@ class Trainer:
             return
         recipe, init = self.recipe, self._init
         stop_bias = self.agent.config.stop_bias if recipe.stop_bias is None else recipe.stop_bias
-        config = self.agent.config.model_copy(update={"stop_bias": stop_bias})
+        reasons = recipe.teaches_reasoning or bool(init and self.agent.config.reasons)
+        config = self.agent.config.model_copy(update={"stop_bias": stop_bias, "reasons": reasons})
         stage = recipe.model_dump(mode="json", exclude={"out", "data", "init", "episodes"})
         stages = [*(init.recipes if init else []), stage]
         save_checkpoint(self.agent, folder, config, stages, recipe.storage, merged(self.agent))

@@ -14,6 +14,7 @@ from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.cpu_tuning import tune_for_cpu
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.navillm.encoder import NodeEncoder
 from evolvenav_training.recipe import Optimizer, Recipe
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import first_problem
@@ -43,6 +44,8 @@ def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
         with agent.device:
             get_peft_model(agent.llm, config)  # this changes the LLM in place, and freezes its own weights
+        if isinstance(agent.scene, NodeEncoder):
+            agent.scene.placeholders.requires_grad_(False)  # in the paper, they are among the LLM's embeddings
     elif recipe.precision == "float32" and agent.config.frozen_embeddings:
         agent.llm.float()  # without autocast, frozen embeddings must match the float32 layers that are trained
     if recipe.activation_checkpointing:

@@ -16,6 +16,7 @@ from evolvenav_model.config import AgentConfig
 from evolvenav_model.modeling.backbone import best_device, pin_revision
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.modeling.scene_encoder import SceneEncoder
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import read_json, replacing, write_text
 
@@ -24,7 +25,7 @@ SCALE = ":scale"  # a matrix in int8 has a tensor of this suffix, with a factor 
 
 
 class Manifest(BaseModel):
-    format: Literal[1, 2, 3] = 3  # 2 added int8 weights, and 3 the backbone's revision and search
+    format: Literal[1, 2, 3, 4] = 4  # 2 added int8 weights, 3 the backbone's revision and search, and 4 navillm
     agent: AgentConfig
     recipes: list[dict[str, Any]]  # how it was trained, the first stage first
     lexicon: Lexicon
@@ -74,11 +75,16 @@ def save_checkpoint(
     tensors = {} if agent.vocabulary is None else {"vocabulary": agent.vocabulary}
     for name, weight in weights:
         tensors |= _stored(name, weight, storage)
+    token_norm = float(agent.scene.token_norm) if isinstance(agent.scene, SceneEncoder) else None
+    write_checkpoint(
+        folder, Manifest(agent=config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm), tensors
+    )
+
+
+def write_checkpoint(folder: Path, manifest: Manifest, tensors: Mapping[str, Tensor]) -> None:
     write_tensors(folder / WEIGHTS, tensors)
-    token_norm = float(agent.scene.token_norm)
-    manifest = Manifest(agent=config, recipes=recipes, lexicon=agent.lexicon, token_norm=token_norm)
     write_text(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
-    write_text(folder / CARD, model_card(config, recipes))
+    write_text(folder / CARD, model_card(manifest.agent, manifest.recipes))
 
 
 def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:
@@ -89,7 +95,7 @@ def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:
     agent = new_agent(manifest.agent, manifest.lexicon)
     vocabulary = tensors.pop("vocabulary", None)
     agent.vocabulary = None if vocabulary is None else vocabulary.to(agent.device)
-    if manifest.token_norm:
+    if manifest.token_norm and isinstance(agent.scene, SceneEncoder):
         agent.scene.token_norm.fill_(manifest.token_norm)
     scales = {name.removesuffix(SCALE): tensors.pop(name) for name in list(tensors) if name.endswith(SCALE)}
     weights = own_weights(agent)
@@ -105,7 +111,8 @@ def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:
 def with_settings(agent: Navigator, config: AgentConfig) -> Navigator:
     """An agent with other settings, and this one's weights wherever it has a place for them."""
     changed = new_agent(config, agent.lexicon)
-    changed.scene.token_norm.copy_(agent.scene.token_norm)
+    if isinstance(agent.scene, SceneEncoder) and isinstance(changed.scene, SceneEncoder):
+        changed.scene.token_norm.copy_(agent.scene.token_norm)
     weights = own_weights(changed)
     for name, weight in own_weights(agent).items():
         if name not in weights or weights[name].shape != weight.shape:

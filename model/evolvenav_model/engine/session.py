@@ -136,6 +136,9 @@ def _verdict(config: AgentConfig, prompt: Prompt, arrival_logit: float) -> tuple
 
 def reason(agent: Navigator, prefix_cache: PrefixCache, decisions: Sequence[Prediction]) -> Iterator[list[str]]:
     """After each pass, every decision's reasoning so far, as it is shown."""
+    if not agent.config.reasons:
+        yield [""] * len(decisions)
+        return
     for texts in decode(agent, prefix_cache, decisions):
         yield [decision.prompt.spell_out(text) for decision, text in zip(decisions, texts, strict=True)]
 

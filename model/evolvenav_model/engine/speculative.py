@@ -6,28 +6,22 @@ from contextlib import suppress
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.pointers import POINTERS, same_thing
 from evolvenav_model.prompting.prompt import Prompt
-from evolvenav_model.prompting.template import (
-    GIVE_UP_SENTENCE,
-    STOP_SENTENCE,
-    landmarks_towards,
-    move_sentence,
-    stop_sentence,
-)
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, move_sentence, stop_sentence
 from evolvenav_world.env.geometry import DIRECTIONS
 from evolvenav_world.env.run_map import Candidate
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 
-STOPS = (STOP_SENTENCE, GIVE_UP_SENTENCE)
 NAMES = sorted(ROOMS + THINGS, key=len)
 
 
 class DraftProposer:
     def __init__(self, agent: Navigator, prompt: Prompt, chosen: Candidate, arrived: bool):
-        self._tokenizer, self._count, self._direction = agent.tokenizer, agent.config.max_landmarks, chosen.direction
+        self._tokenizer, self._prompt, self._count = agent.tokenizer, prompt, agent.config.max_landmarks
+        self._direction, self._stops = prompt.names.direction(chosen), (prompt.stop_sentence, GIVE_UP_SENTENCE)
         self._seen: list[str] = []
         with suppress(NotFoundError):  # an agent that sees images may have no words to draft from
-            self._seen = landmarks_towards(chosen, prompt.map.offered[chosen.step])
+            self._seen = prompt.names.landmarks(chosen)
         self._arrived = arrived if prompt.search else None
         if search := prompt.search:
             matched = search.phrases_seen(chosen) if arrived or not chosen.is_stop else range(len(search.phrases))
@@ -42,7 +36,7 @@ class DraftProposer:
         for sentence in self._sentences(text):
             if (
                 sentence.startswith(text)
-                and (token_ids := list(self._tokenizer.encode(sentence)))[: len(written)] == written
+                and (token_ids := self._prompt.answer_ids(sentence))[: len(written)] == written
             ):
                 return token_ids[len(written) :]
         return []
@@ -52,11 +46,11 @@ class DraftProposer:
         if self._direction is None:
             if self._arrived is not None:
                 yield from (stop_sentence(self._arrived, names) for names in (self._landmarks(text), ()))
-            yield from STOPS
+            yield from self._stops
         for landmarks in (self._landmarks(text), None):
             for direction in (self._direction or "front", *DIRECTIONS, None):
                 yield move_sentence(landmarks, direction)
-        yield from STOPS
+        yield from self._stops
 
     def _landmarks(self, text: str) -> list[str]:
         listed, closed, _ = text.partition("[")[2].partition("]")

@@ -8,11 +8,12 @@ from typing import Any, Literal
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, HFValidationError
-from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.tree_attention import ATTENTION
+from evolvenav_model.prompting.tokenizer import SentencePieceTokenizer, Tokenizer
 from evolvenav_world.errors import UserError
 
 # Nothing is unpickled. On a GPU, transformers would otherwise fetch compiled kernels from the hub, and fail offline.
@@ -71,6 +72,16 @@ def pin_revision(config: AgentConfig) -> AgentConfig:
             cached = hf_hub_download(config.backbone, "config.json", revision=config.backbone_revision)
         commit = Path(cached).parent.name  # the cache's layout is snapshots/COMMIT/FILE
     return config.model_copy(update={"backbone_revision": commit})
+
+
+def load_tokenizer(config: AgentConfig) -> Tokenizer:
+    """The paper's network uses the backbone's SentencePiece model, where it has one, as Vicuna does."""
+    with loading(config.backbone):
+        tokenizer = AutoTokenizer.from_pretrained(config.backbone, revision=config.backbone_revision)
+    model_file = str(getattr(tokenizer, "vocab_file", None))
+    if config.navillm and model_file.endswith(".model"):
+        return SentencePieceTokenizer(tokenizer, model_file)
+    return Tokenizer(tokenizer)
 
 
 def load_backbone(config: AgentConfig, pretrained: bool) -> Any:

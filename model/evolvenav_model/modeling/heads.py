@@ -59,7 +59,7 @@ class SlotHead(Head):
         self.slots = nn.Linear(width, HEAD_SLOTS)
 
     def _offsets(self, decision: Segment) -> list[int]:
-        if (count := len(decision.offsets(Role.CANDIDATE))) > HEAD_SLOTS:
+        if (count := decision.choices or len(decision.offsets(Role.CANDIDATE))) > HEAD_SLOTS:
             raise UserError(f"a step has {count} candidates, and this agent's head has {HEAD_SLOTS} slots")
         return decision.offsets(Role.DECISION) * count
 

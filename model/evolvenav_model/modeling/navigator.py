@@ -1,30 +1,31 @@
 """The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
 
 from collections.abc import Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
-from transformers import AutoTokenizer
 
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.kv_cache import KVCache
 from evolvenav_model.engine.prefix_cache import TokenBatch
 from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow, windows_of
 from evolvenav_model.modeling.arrays import beside
-from evolvenav_model.modeling.backbone import load_backbone, loading
+from evolvenav_model.modeling.backbone import load_backbone, load_tokenizer
 from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
 from evolvenav_model.modeling.evidence_encoder import EvidenceEncoder, EvidenceInputs
 from evolvenav_model.modeling.heads import CandidateHead, SlotHead
 from evolvenav_model.modeling.image_views import ImageViews
 from evolvenav_model.modeling.scene_encoder import SceneEncoder, SceneInputs
+from evolvenav_model.navillm.encoder import NodeEncoder, NodeInputs
+from evolvenav_model.navillm.prompt import NodePrompt
 from evolvenav_model.prompting.pointers import POINTERS
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_model.prompting.segments import NO_TOKEN
 from evolvenav_model.prompting.template import sample_sentences
-from evolvenav_model.prompting.tokenizer import Tokenizer
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.env.walk import Matches, Walk
@@ -38,31 +39,35 @@ class NavigatorInputs(NamedTuple):
     positions: np.ndarray
     windows: list[AttentionWindow]
     scene_places: np.ndarray
-    scenes: SceneInputs | None
+    scenes: SceneInputs | NodeInputs | None
     evidence: EvidenceInputs | None = None
 
 
 class Navigator(nn.Module):
     llm: Any
+    scene: SceneEncoder | NodeEncoder
+    _anchor: Tensor  # empty: it tells the device, wherever the weights have been sharded to
     vocabulary: Tensor | None  # the ids of the tokens that the reasoning may use, in order; None for all
     uses_stop_bias = True  # training turns it off
 
     def __init__(self, config: AgentConfig, lexicon: Lexicon, pretrained: bool = True):
         super().__init__()
         self.config, self.lexicon = config, lexicon
-        with loading(config.backbone):
-            tokenizer = AutoTokenizer.from_pretrained(config.backbone, revision=config.backbone_revision)
-        self.tokenizer = Tokenizer(tokenizer)
+        self.tokenizer = load_tokenizer(config)
         self.llm = load_backbone(config, pretrained)
         for layer in self.embedding_layers:
             layer.requires_grad_(not config.frozen_embeddings)
         embeddings = self.llm.get_input_embeddings().weight.detach().float()
-        width = embeddings.shape[1]
-        self.scene = SceneEncoder(config, self._perception(embeddings), width, embeddings.norm(dim=1).mean())
+        self.width = width = embeddings.shape[1]
+        if config.navillm:
+            self.scene = NodeEncoder(config, self._perception(embeddings), width)
+        else:
+            self.scene = SceneEncoder(config, self._perception(embeddings), width, embeddings.norm(dim=1).mean())
         self.head = SlotHead(width) if config.head == "slots" else CandidateHead(width)
         self.evidence = EvidenceEncoder(embeddings, self.tokenizer.encode) if config.search else None
         self.arrival = CandidateHead(width) if config.search else None  # whether a candidate is at the goal
         self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)
 
     def _perception(self, embeddings: Tensor) -> CaptionViews | ImageViews:
         if self.config.perception != "words":
@@ -77,7 +82,7 @@ class Navigator(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return self.scene.role.device
+        return self._anchor.device
 
     @property
     def embedding_layers(self) -> tuple[Any, Any]:
@@ -102,7 +107,10 @@ class Navigator(nn.Module):
             building, instruction, start, heading_rad, max_steps, self.config.far_candidates, self.perceives, matches
         )
 
-    def prompt(self, run_map: RunMap) -> Prompt:
+    def prompt(self, run_map: RunMap, rng: Random | None = None) -> Prompt:
+        """`rng` is for training. Only the paper's network draws from it."""
+        if self.config.navillm:
+            return NodePrompt(self.config, self.tokenizer, run_map, rng)
         return Prompt(self.config, self.tokenizer, run_map, self.lexicon)
 
     def gather(self, batch: TokenBatch) -> NavigatorInputs:
@@ -144,7 +152,7 @@ class Navigator(nn.Module):
         return self(self.gather(batch), kv_cache)
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return beside(self.scene.role, array)
+        return beside(self._anchor, array)
 
     def token_logits(self, states: Tensor, free: bool = False) -> Tensor:
         """Over the reasoning's vocabulary or, for `free` text, over all tokens."""

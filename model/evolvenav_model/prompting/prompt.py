@@ -1,13 +1,16 @@
-"""The one prompt builder, for training, evaluation and serving."""
+"""The prompt builder, for training, evaluation and serving."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from random import Random
 from typing import NamedTuple
 
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.prompting.evidence import Search
+from evolvenav_model.prompting.move_names import MoveNames
 from evolvenav_model.prompting.pointers import spell_out
 from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
+from evolvenav_model.prompting.template import STOP_SENTENCE
 from evolvenav_model.prompting.tokenizer import Tokenizer
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.errors import UserError
@@ -50,13 +53,16 @@ WORDINGS = {
 class Prompt:
     """The segments of one run. Trunks and decisions are built once: the KV cache keys on their identity."""
 
+    rng: Random | None = None  # for what the paper's training shuffles
+    stop_sentence = STOP_SENTENCE
+
     def __init__(self, config: AgentConfig, tokenizer: Tokenizer, run_map: RunMap, rarities: Mapping[str, float]):
-        self.map = run_map
+        self.map, self.names = run_map, MoveNames(run_map)
         self._tokenizer = tokenizer
         self._cue = config.cue
         self._compact = config.prompt == "compact"
         self._wording = WORDINGS[config.prompt]
-        token_ids = tokenizer.encode(self._wording.instruction.format(self.spell(run_map.instruction)))
+        token_ids = tokenizer.encode(self._opening())
         if len(token_ids) > MAX_INSTRUCTION_TOKENS:
             raise UserError(
                 f"the instruction makes {len(token_ids):,} tokens, and the limit is {MAX_INSTRUCTION_TOKENS:,}"
@@ -72,6 +78,13 @@ class Prompt:
             abridged = copy(self)
             abridged._trunk = [Segment(None, [tokenizer.start, *token_ids[-REASONED_TOKENS:]], mutual=True)]
             abridged._decisions, self._abridged = {}, abridged
+
+    def _opening(self) -> str:
+        return self._wording.instruction.format(self.spell(self.map.instruction))
+
+    def answer_ids(self, text: str) -> list[int]:
+        """The tokens with which the model writes a text, but for the one that ends it."""
+        return list(self._tokenizer.encode(text))
 
     def _phrase_tokens(self) -> dict[int, int]:
         if not self.search or self.search.inherited:

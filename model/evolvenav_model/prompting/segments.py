@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evolvenav_world.env.run_map import Candidate
 
 if TYPE_CHECKING:
+    from evolvenav_model.navillm.node_map import Node
     from evolvenav_model.prompting.evidence import Evidence
 
 NO_TOKEN = -1
@@ -30,6 +31,7 @@ class SceneToken(NamedTuple):
     candidate: Candidate
     evidence: "Evidence | None" = None
     arrived: bool = False  # of a stop's cue: whether it is at the goal, by the agent's own confidence
+    node: "Node | None" = None  # for the paper's network
 
 
 @dataclass(eq=False)
@@ -40,6 +42,7 @@ class Segment:
     mutual: bool = False  # its tokens see each other both ways
     unordered: bool = False  # its tokens share one position
     phrases: dict[int, int] = field(default_factory=dict)  # by offset, the number of the phrase that a token lies in
+    choices: int = 0  # of a decision whose candidates are listed before it
 
     def __post_init__(self) -> None:
         self.first_position: int = self.parent.next_position if self.parent else 0

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from sentencepiece import SentencePieceProcessor
+
 
 class Tokenizer:
     def __init__(self, tokenizer: Any):
@@ -22,3 +24,14 @@ class Tokenizer:
 
     def decode(self, token_ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(token_ids, skip_special_tokens=True))
+
+
+class SentencePieceTokenizer(Tokenizer):
+    """Encodes as the authors' code does. `transformers` now splits runs of spaces differently."""
+
+    def __init__(self, tokenizer: Any, model_file: str):
+        super().__init__(tokenizer)
+        self._pieces = SentencePieceProcessor(model_file)
+
+    def _encode(self, text: str) -> tuple[int, ...]:
+        return tuple(self._pieces.encode(text))

@@ -14,7 +14,7 @@ from evolvenav_training.data.speaker import speak
 from evolvenav_training.data.text_targets import (
     TextTarget,
     draw_steps,
-    question_target,
+    question_targets,
     reasoning_targets,
     reflection_targets,
     summary_target,
@@ -85,7 +85,9 @@ class BatchBuilder:
     def _walk(self, draws: Sequence[Draw]) -> list[Rollout]:
         exploring = [draw for draw in draws if draw.explore]
         sampled = iter(dagger(self.actor, [draw.example for draw in exploring], [draw.rng for draw in exploring]))
-        return [next(sampled) if draw.explore else teacher_forcing(self.actor, draw.example) for draw in draws]
+        return [
+            next(sampled) if draw.explore else teacher_forcing(self.actor, draw.example, draw.rng) for draw in draws
+        ]
 
     def _other_targets(self, rollout: Rollout, rng: Random) -> Iterator[TextTarget]:
         yield from reflection_targets(self.actor, self._labeller, rollout, self._recipe.reflection.step_share, rng)
@@ -93,4 +95,4 @@ class BatchBuilder:
             if self._recipe.auxiliary.summary:
                 yield summary_target(self.actor, rollout)
             if sub_instructions := self._sub_instructions.get(rollout.example.episode.id):
-                yield question_target(self.actor, rollout, sub_instructions, rng)
+                yield from question_targets(self.actor, rollout, sub_instructions, rng)

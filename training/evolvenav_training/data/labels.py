@@ -1,6 +1,5 @@
 """Reasoning labels: the sentence that the agent is trained to write about a choice."""
 
-from functools import partial
 from random import Random
 
 import torch
@@ -8,9 +7,10 @@ from torch.nn.functional import normalize
 
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.evidence import Search
+from evolvenav_model.prompting.move_names import MoveNames
 from evolvenav_model.prompting.pointers import POINTERS, same_thing
 from evolvenav_model.prompting.prompt import Prompt
-from evolvenav_model.prompting.template import landmarks_towards, move_sentence, stop_sentence
+from evolvenav_model.prompting.template import move_sentence, stop_sentence
 from evolvenav_training.data.examples import Example
 from evolvenav_training.recipe import ReasoningConfig
 from evolvenav_world.env.run_map import Candidate
@@ -26,21 +26,23 @@ class Labeller:
     def label(self, example: Example, prompt: Prompt, candidate: Candidate) -> str | None:
         """None where a file of free-form labels has none for the move."""
         building, search = example.building, prompt.search
-        if candidate.direction is None:
+        if not (direction := prompt.names.direction(candidate)):
             arrived = example.is_right(candidate.viewpoint)
-            return stop_sentence(arrived, names_at_stop(example, search, candidate, arrived) if search else ())
+            names = names_at_stop(example, search, candidate, arrived) if search else ()
+            return prompt.stop_sentence if arrived and not names else stop_sentence(arrived, names)
         if self._kind == "free_form":
             return self._free_form.get("_".join([building.id, *candidate.path[:2]]))
         if self._kind == "direction":
-            return move_sentence(None, candidate.direction)
-        in_view = partial(building.landmarks, candidate.here.viewpoint)
-        landmarks = landmarks_towards(candidate, prompt.map.offered[candidate.step], in_view)
+            return move_sentence(None, direction)
+        landmarks = prompt.names.landmarks(
+            candidate, lambda at, view: building.landmarks(at.viewpoint, view), prompt.rng
+        )
         if search:
             landmarks = names_towards(example, search, candidate, landmarks)
         landmarks = landmarks[: self._agent.config.max_landmarks]
         if self._kind == "instruction_landmark":
             landmarks = self._best_match(landmarks_in(example.episode.instruction), landmarks)
-        return move_sentence(landmarks, None if self._kind == "landmarks" else candidate.direction)
+        return move_sentence(landmarks, None if self._kind == "landmarks" else direction)
 
     @torch.no_grad()
     def _best_match(self, mentioned: tuple[str, ...], seen: list[str]) -> list[str]:
@@ -57,9 +59,10 @@ class Labeller:
         return [mentioned[int((ours @ theirs.T).amax(1).argmax())]]
 
 
-def wrong_move(right: Candidate, candidates: list[Candidate], rng: Random) -> Candidate | None:
+def wrong_move(right: Candidate, names: MoveNames, rng: Random) -> Candidate | None:
     """A move in another direction, if there is one."""
-    others = [other for other in candidates if other.direction not in (right.direction, None)]
+    ruled_out = names.direction(right), None
+    others = [other for other in names.map.offered[right.step] if names.direction(other) not in ruled_out]
     return rng.choice(others) if others else None
 
 

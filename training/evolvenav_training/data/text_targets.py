@@ -64,7 +64,7 @@ def reasoning_targets(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[
     for rollout, number, candidate, label, try_own in steps:
         own = next(own_texts) if try_own else ""
         enriched = is_usable_label(own, label) and agent.can_write(agent.tokenizer.encode(own))
-        token_ids = agent.tokenizer.encode(own if enriched else label)
+        token_ids = rollout.prompt.answer_ids(own if enriched else label)
         segment = rollout.prompt.reasoning(number, candidate, token_ids, rollout.example.is_right(candidate.viewpoint))
         text_targets.append(TextTarget("reasoning", rollout, segment, [*token_ids, agent.tokenizer.end], enriched))
     return text_targets
@@ -101,7 +101,7 @@ def reflection_targets(
         if rng.random() >= share:
             continue
         label = partial(labeller.label, rollout.example, rollout.prompt)
-        if not (right := label(target)) or not (other := wrong_move(target, rollout.prompt.map.offered[number], rng)):
+        if not (right := label(target)) or not (other := wrong_move(target, rollout.prompt.names, rng)):
             continue
         if wrong := label(other):
             place, outputs = rng.randrange(2), [(other, wrong)]
@@ -113,11 +113,25 @@ def reflection_targets(
 
 
 def summary_target(agent: Navigator, rollout: Rollout) -> TextTarget:
-    token_ids = agent.tokenizer.encode(rollout.prompt.spell(rollout.example.episode.instruction))
+    token_ids = rollout.prompt.answer_ids(rollout.prompt.spell(rollout.example.episode.instruction))
     return TextTarget("summary", rollout, rollout.prompt.summary(token_ids), [*token_ids, agent.tokenizer.end])
 
 
 def question_target(agent: Navigator, rollout: Rollout, sub_instructions: Sequence[str], rng: Random) -> TextTarget:
     move = rng.randrange(min(len(sub_instructions), len(rollout.targets)))
-    token_ids = agent.tokenizer.encode(rollout.prompt.spell(sub_instructions[move]))
+    return _question_about(agent, rollout, move, sub_instructions[move])
+
+
+def question_targets(
+    agent: Navigator, rollout: Rollout, sub_instructions: Sequence[str], rng: Random
+) -> list[TextTarget]:
+    """The paper's network is asked about every move, and the others about one."""
+    if not agent.config.navillm:
+        return [question_target(agent, rollout, sub_instructions, rng)]
+    moves = zip(rollout.targets, sub_instructions, strict=False)
+    return [_question_about(agent, rollout, move.step, text) for move, text in moves if not move.is_stop]
+
+
+def _question_about(agent: Navigator, rollout: Rollout, move: int, sub_instruction: str) -> TextTarget:
+    token_ids = rollout.prompt.answer_ids(rollout.prompt.spell(sub_instruction))
     return TextTarget("question", rollout, rollout.prompt.question(move, token_ids), [*token_ids, agent.tokenizer.end])

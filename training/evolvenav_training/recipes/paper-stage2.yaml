@@ -10,5 +10,5 @@ validate_every: 19
 shard: false
 lora: {rank: 128, alpha: 256, dropout: 0.05}
 reasoning: {self_enriched_share: 0.5}
-reflection: {step_share: 0.5}
+reflection: {step_share: 1}
 save_every: 19

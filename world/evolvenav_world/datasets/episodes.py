@@ -1,5 +1,6 @@
 """An episode, and the project's own file format for episodes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +74,14 @@ def dialog_turns(target: str, turns: list[Turn]) -> tuple[Turn, ...]:
 def dialog_instruction(dialog: tuple[Turn, ...]) -> str:
     marks = {"target": "", "navigator": "Q: ", "oracle": "A: "}
     return "\n".join(marks[turn.role] + turn.text for turn in dialog)
+
+
+def read_dialog(instruction: str) -> tuple[str, list[Turn]] | None:
+    """The target and the later turns, if `dialog_instruction` could have written the text."""
+    first, *lines = re.split(r"\n(?=[QA]:)", instruction)
+    if not (target := re.fullmatch(r"Find the room with the ([^.\n]+)\.", first)):
+        return None
+    return target[1], [Turn("navigator" if line[0] == "Q" else "oracle", line[2:].strip()) for line in lines]
 
 
 def read_episodes(file: Path) -> list[Episode]:

@@ -81,6 +81,7 @@ class RunMap:
         self.visited: dict[str, Panorama] = dict(self.seen_earlier)  # the latest panorama of each
         self.offered: list[list[Candidate]] = []  # at each step, stop first
         self.chosen: list[Candidate] = []
+        self.routes_from_start: list[KnownRoute] = []  # to where it stood at each step
         self.start = start
         self._far_candidates = far_candidates
         self._stood_at: set[str] = set()  # under this instruction
@@ -149,6 +150,7 @@ class RunMap:
         self._sightings[here] = (panorama, nearest_view(self.heading_rad, 0.0))
         self._routes = self._known_routes(here)
         self._routes_from_start = self._known_routes(self.start.viewpoint)
+        self.routes_from_start.append(self._routes_from_start[here])
         for there, link in links.items():
             self._positions[there] = link.position
             self._sightings[there] = (panorama, link.view)
