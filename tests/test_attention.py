@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoTokenizer
 
 from evolvenav_benchmarks.subjects import plain
-from evolvenav_model.checkpoints.checkpoint import new_agent
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights, save_checkpoint
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.batching import of_like_size
+from evolvenav_model.engine.cpu_linear import HAS_FBGEMM, HalfWeightLinear
 from evolvenav_model.engine.cpu_tuning import for_inference, rounded_up
 from evolvenav_model.engine.prefix_cache import PrefixCache, TokenBatch
 from evolvenav_model.engine.tree_attention import windows_of
@@ -35,9 +36,12 @@ def agent_of(shipped, tmp_path_factory):
     return build
 
 
-@pytest.fixture(scope="module", params=["llama", "qwen3", "gpt2"])
+@pytest.fixture(scope="module", params=["llama", "qwen3", "gpt2", "llama in float16"])
 def twins(request, agent_of):
-    agent = agent_of(request.param, **({} if request.param == "gpt2" else {"num_key_value_heads": 2}))
+    kind, _, stored = request.param.partition(" in ")
+    agent = agent_of(kind, **({} if kind == "gpt2" else {"num_key_value_heads": 2}))
+    if stored:
+        agent.llm.half().float()
     twin = plain(agent)
     return for_inference(agent), twin
 
@@ -110,6 +114,21 @@ def test_batches_of_like_size_hold_every_item_within_the_limit(shapes, limit):
     assert [shape for batch in batches for shape in batch] == sorted(shapes)
     for batch in batches:
         assert len(batch) == 1 or len(batch) * math.prod(map(max, zip(*batch, strict=True))) <= limit
+
+
+@pytest.mark.skipif(not HAS_FBGEMM or torch.cuda.is_available(), reason="it is for x86 processors")
+@pytest.mark.parametrize("storage", ["float16", "int8"])
+def test_weights_are_held_in_float16_only_where_that_loses_nothing(agent_of, tmp_path, storage):
+    agent = agent_of("llama", attention_bias=True)
+    save_checkpoint(agent, tmp_path, agent.config, [], storage, own_weights(agent).items())
+    stored, packed = load_checkpoint(tmp_path), for_inference(load_checkpoint(tmp_path))
+    layers = [name for name, layer in stored.llm.named_modules() if isinstance(layer, torch.nn.Linear)]
+    assert all(isinstance(packed.llm.get_submodule(name), HalfWeightLinear) for name in layers)
+    assert not any(isinstance(layer, HalfWeightLinear) for layer in for_inference(agent).modules())
+    leaves = [Segment(None, list(range(30)))]
+    with torch.no_grad():
+        logits = [each.token_logits(each.read(TokenBatch(leaves), None)) for each in (stored, packed)]
+    torch.testing.assert_close(*logits, atol=1e-4, rtol=1e-4)
 
 
 def test_passes_come_in_few_sizes_with_little_filler():

@@ -59,7 +59,8 @@ def own_weights(agent: Navigator) -> dict[str, Tensor]:
 def _stored(name: str, weight: Tensor, storage: Storage) -> dict[str, Tensor]:
     if storage == "float16" or not (name.startswith("llm.") and weight.dim() == 2):
         return {name: weight.detach().half().cpu()}
-    scale = weight.detach().float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+    mantissa, exponent = torch.frexp(weight.detach().float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127)
+    scale = torch.ldexp((16 * mantissa).ceil() / 16, exponent)  # of 4 bits, so that each product is a float16
     return {name: (weight.detach() / scale).round().to("cpu", torch.int8), name + SCALE: scale}
 
 

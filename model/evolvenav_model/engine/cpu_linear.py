@@ -1,4 +1,4 @@
-"""Float32 linear layers on oneDNN, for inference on a CPU. The default, MKL, took twice as long on an AMD EPYC."""
+"""Float32 linear layers for inference on a CPU. With AVX-512, the default, MKL, took twice as long as oneDNN."""
 
 from typing import TypeVar
 
@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 M = TypeVar("M", bound=nn.Module)
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_FBGEMM = "fbgemm" in torch.backends.quantized.supported_engines
+SMALLEST_HALF = 2.0**-24
 
 
 def _suits(weight: Tensor) -> bool:
@@ -35,6 +37,23 @@ class PackedLinear(nn.Module):
         return _on_onednn(input, *self._operands)
 
 
+class HalfWeightLinear(nn.Module):
+    """Holds float16 weights, and computes in float32. That halves what a short pass must read from memory."""
+
+    def __init__(self, layer: nn.Linear):
+        super().__init__()
+        self._packed = torch.ops.quantized.linear_prepack_fp16(layer.weight.detach(), layer.bias)
+
+    @staticmethod
+    def is_exact_for(weight: Tensor) -> bool:
+        """As it is for weights that a checkpoint has stored."""
+        on_fbgemm = HAS_FBGEMM and weight.is_cpu and weight.dtype == torch.float32
+        return on_fbgemm and torch.allclose(weight.half().float(), weight, rtol=0, atol=SMALLEST_HALF)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16.default(input, self._packed)
+
+
 def quicken(model: M) -> M:
     for module in model.modules():
         if type(module) is nn.Linear:
@@ -45,5 +64,9 @@ def quicken(model: M) -> M:
 def pack(model: nn.Module) -> None:
     """One layer at a time, so that the weights are never held twice."""
     for name in [name for name, _ in model.named_modules()]:
-        if isinstance(layer := model.get_submodule(name), nn.Linear) and _suits(layer.weight):
+        if not isinstance(layer := model.get_submodule(name), nn.Linear):
+            continue
+        if HalfWeightLinear.is_exact_for(layer.weight):
+            model.set_submodule(name, HalfWeightLinear(layer))
+        elif _suits(layer.weight):
             model.set_submodule(name, PackedLinear(layer))

@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from evolvenav_model.engine.cpu_linear import pack, quicken
+from evolvenav_model.engine.cpu_linear import HAS_ONEDNN, PackedLinear, pack, quicken
 from evolvenav_model.engine.kv_cache import KVCache
 from evolvenav_model.modeling.navigator import Navigator, NavigatorInputs
 from evolvenav_model.prompting.segments import NO_TOKEN
@@ -20,16 +20,18 @@ class PaddedNavigator(Navigator):
 
 
 def tune_for_cpu(agent: Navigator) -> Navigator:
-    """Runs linear layers on oneDNN where no gradient is needed, and pads each pass to one of a few sizes."""
-    quicken(agent.llm)
-    agent.__class__ = PaddedNavigator
+    """With AVX-512: runs linear layers on oneDNN where no gradient is needed, and pads passes to a few sizes."""
+    if HAS_ONEDNN:
+        quicken(agent.llm)
+        agent.__class__ = PaddedNavigator
     return agent
 
 
 def for_inference(agent: Navigator) -> Navigator:
-    """Tunes the agent, and packs its linear weights for oneDNN. Irreversible: it can no longer be trained or saved."""
-    tune_for_cpu(agent)
+    """Packs the LLM's linear weights for the CPU. Irreversible: the agent can no longer be trained or saved."""
     pack(agent.llm if agent.vocabulary is None else agent.llm.base_model)
+    on_onednn = any(isinstance(module, PackedLinear) for module in agent.llm.modules())
+    agent.__class__ = PaddedNavigator if on_onednn else Navigator
     return agent
 
 
