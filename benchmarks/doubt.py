@@ -1,40 +1,45 @@
-"""How runs end in the demo's houses, and whether the agent claims to have arrived: python benchmarks/doubt.py"""
+"""How runs end in the demo's houses, and how confident its stops are:  python benchmarks/doubt.py [--checkpoint NAME]
 
-from collections import Counter
+The requests are the demo's split of that name, judged strictly. The texts that are no instruction come from the
+training templates.
+"""
+
+from argparse import ArgumentParser
+from collections import Counter, defaultdict
 from random import Random
+from statistics import fmean
 
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint
-from evolvenav_model.engine.cpu_tuning import for_inference
-from evolvenav_model.engine.session import Session
-from evolvenav_model.engine.stepping import run_steps
-from evolvenav_model.prompting.template import STOP_SENTENCE
-from evolvenav_training.evaluation.runner import Task, begin
-from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS
+from evolvenav.policies import load_driver
+from evolvenav_training.evaluation.runner import run_tasks
+from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.datasets.synthetic import DEMO_HOUSES, house_writer
-from evolvenav_world.evaluation.metrics import SUCCESS_RADIUS_M
 from evolvenav_world.houses import generate_house
 from evolvenav_world.world import World
 
-ENDINGS = ("claims arrival", "gives up", "out of steps")
+ENDINGS = ("Claims arrival", "Gives up", "Out of steps")
+ROWS = ("Requests, ending at the goal", "Requests, ending elsewhere", "A goal that the house lacks", "No instruction")
 
 
-def ending(task: Task) -> tuple[bool, str]:
-    (building, episode), walk = task, begin(agent, task, DEFAULT_MAX_STEPS)
-    session = Session(agent, [walk.map])
-    list(run_steps(session, [walk]))
-    arrived = bool(episode.goals) and building.distance_m(walk.map.viewpoint, episode.goals) < SUCCESS_RADIUS_M
-    return arrived, ENDINGS[2 if walk.map.outcome != "stopped" else session.explain() != [STOP_SENTENCE]]
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--checkpoint")
+    parser.add_argument("--every", type=int, default=1, help="run only every so many of the episodes")
+    options, world, rng = parser.parse_args(), World(), Random(0)
+    writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
+    nonsense = [(world.building(writer.building.id), writer.nonsense(rng)) for writer in writers]
+    tasks = [*world.tasks("demo", "requests"), *nonsense][:: options.every]
+    runs = run_tasks(load_driver(options.checkpoint, None), tasks, get_dataset("demo").max_steps, explain=True)
+    rows = defaultdict(list)
+    for (_, episode), run in zip(tasks, runs, strict=True):
+        row = (0 if run.path[-1] in episode.goals else 1) if episode.goals else 2 if episode.kind else 3
+        rows[ROWS[row]].append(run)
+    print(f"| Runs | {' | '.join(ENDINGS)} | Mean confidence at a stop |\n|---|---|---|---|---|")
+    for name in ROWS:
+        counts = Counter(ENDINGS[0 if run.claims_arrival else 1 if run.gave_up else 2] for run in rows[name])
+        confidences = [run.confidence for run in rows[name] if run.confidence is not None]
+        confidence = f"{fmean(confidences):.2f}" if confidences else ""
+        print(f"| {name} | {' | '.join(str(counts[ending]) for ending in ENDINGS)} | {confidence} |")
 
 
-agent, world, rng = for_inference(load_checkpoint()), World(), Random(0)
-writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
-groups = {
-    "Free instructions": list(world.episodes("demo", "free").values()),
-    "Absent goals": [writer.in_vain(rng) for writer in writers],
-    "No instruction": [writer.nonsense(rng) for writer in writers],
-}
-print(f"| Runs | {' | '.join(ENDINGS).capitalize()} |\n|---|---|---|---|")
-for name, episodes in groups.items():
-    counts = Counter(ending((world.building(episode.building), episode)) for episode in episodes)
-    for arrived in sorted({arrived for arrived, _ in counts}, reverse=True):
-        print(f"| {name}{', at the goal' * arrived} | {' | '.join(str(counts[arrived, each]) for each in ENDINGS)} |")
+if __name__ == "__main__":
+    main()

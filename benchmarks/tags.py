@@ -1,7 +1,8 @@
 """Precision and recall of the demo's tags, against what the generator put in view:  python benchmarks/tags.py
 
 The tags are those that ship, which `evolvenav data features` read from the panoramas. A claim is one name in one of a
-panorama's 24 views. The truth comes from geometry, and knows only the things that the generator names.
+panorama's 16 views, which look down or level. The truth comes from geometry, and knows only the things that the
+generator names.
 """
 
 from collections import Counter
@@ -17,7 +18,7 @@ Claim = tuple[str, str, int, str]  # a house, a viewpoint, a view and a name
 
 
 def claims(house: str, viewpoint: str, slots: tuple[Slot, ...]) -> set[Claim]:
-    texts = (text for slot in slots for text in slot)
+    texts = (text for slot in slots for text in (slot.down, slot.middle))
     return {(house, viewpoint, view, name) for view, text in enumerate(texts) for name in landmarks_in(text)}
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -108,6 +109,42 @@ def tiny_backbone(tmp_path_factory, shipped):
     LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **shape)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def released_folder(tmp_path_factory):
+    """The checkpoint of release 0.1.0, which does not search."""
+    command, folder = ["git", "archive", "fca54ee:model/evolvenav_model/lite"], tmp_path_factory.mktemp("released")
+    archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip("that release's weights are in the git history, which this copy lacks")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def released(released_folder):
+    from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+
+    return load_checkpoint(released_folder)
+
+
+@pytest.fixture(scope="session")
+def searcher(shipped, tiny_backbone):
+    """A tiny searching agent. Its evidence layers would start at zero and hide any fault, so they are random too."""
+    import torch
+
+    from evolvenav_model.checkpoints.checkpoint import new_agent
+    from evolvenav_model.config import AgentConfig
+
+    settings = {"prompt": "compact", "head": "candidates", "cue": True, "vocabulary": "template", "scene_layers": 0}
+    settings |= {"search": {"pixel_stop_bias": 0.5, "from_pixels": {"scale": 2, "shift": 0.1}}, "far_candidates": 3}
+    torch.manual_seed(0)
+    agent = new_agent(AgentConfig(backbone=tiny_backbone, frozen_embeddings=True, **settings), shipped.lexicon)
+    for weight in agent.evidence.parameters():
+        if not weight.any():
+            torch.nn.init.normal_(weight, std=0.3)
+    return agent
 
 
 @pytest.fixture

@@ -2,20 +2,18 @@
 
 import random
 from dataclasses import replace
-from functools import cache
 
 import pytest
 import torch
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from evolvenav_benchmarks import subjects
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.session import Session
 from evolvenav_model.engine.speculative import DraftProposer
 from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_model.prompting.segments import NO_TOKEN, Role
-from evolvenav_model.prompting.template import GIVE_UP_SENTENCE
+from evolvenav_model.prompting.segments import Role
+from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, gives_up
 from evolvenav_training.data.collate import collate
 from evolvenav_training.data.examples import Example
 from evolvenav_training.data.labels import Labeller
@@ -27,17 +25,16 @@ from evolvenav_training.data.text_targets import (
     summary_target,
 )
 from evolvenav_training.evaluation.runner import begin, reasoning_scores, run_episodes
-from evolvenav_training.losses import Learner
+from evolvenav_training.losses import OTHER_PLACES_WEIGHT, Learner
 from evolvenav_training.recipe import ReasoningConfig
 from evolvenav_training.rollouts import dagger, teacher_forcing
+from plain import ancestry, plain_decision, plain_logits, plain_reasoning, plain_states
 
-plain_twin = cache(subjects.plain)
 
-
-@pytest.fixture(scope="module", params=["lite", "paper"])
+@pytest.fixture(scope="module", params=["shipped", "searcher", "paper"])
 def agent(request, shipped, tiny_backbone):
-    if request.param == "lite":
-        return shipped
+    if request.param != "paper":
+        return request.getfixturevalue(request.param)
     torch.manual_seed(0)
     return Navigator(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon).to(shipped.device).eval()
 
@@ -45,52 +42,6 @@ def agent(request, shipped, tiny_backbone):
 @pytest.fixture(scope="module")
 def tasks(world):
     return [(world.building(episode.building), episode) for episode in world.episodes("demo", "val_unseen").values()]
-
-
-def ancestry(segment):
-    return [*ancestry(segment.parent), segment] if segment else []
-
-
-def plain_states(agent, leaf):
-    """One unpadded sequence, with no cache: the states of its last segment. The paper's needs no mask of ours."""
-    chain = ancestry(leaf)
-    vectors, positions, spans = [], [], []
-    for segment in chain:
-        first = positions[-1] + 1 if positions else 0
-        spans.append(slice(len(vectors), len(vectors) + len(segment)))
-        for offset, token_id in enumerate(segment.token_ids):
-            vector = (
-                0 if token_id == NO_TOKEN else agent.llm.get_input_embeddings()(torch.tensor(token_id).to(agent.device))
-            )
-            scene = segment.scenes.get(offset)
-            vectors.append(vector + agent.scene(agent.scene.gather([scene]))[0] if scene else vector)
-            positions.append(first if segment.unordered else first + offset)
-    layout = {}
-    if agent.config.prompt == "compact":
-        mask = torch.full((len(vectors), len(vectors)), -torch.inf, device=agent.device).triu(1)
-        for segment, span in zip(chain, spans, strict=True):
-            if segment.mutual:
-                mask[span, span] = 0
-        layout = {"attention_mask": mask[None, None], "position_ids": torch.tensor([positions], device=agent.device)}
-    llm = plain_twin(agent).llm.base_model
-    return llm(inputs_embeds=torch.stack(vectors)[None], **layout).last_hidden_state[0, spans[-1]]
-
-
-def plain_logits(agent, run_map, step):
-    decision = agent.prompt(run_map).decision(step)
-    return agent.head(plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision])))[0]
-
-
-def plain_reasoning(agent, run_map, step, most_tokens):
-    token_ids = []
-    while len(token_ids) < most_tokens:
-        [token_id] = agent.next_tokens(
-            plain_states(agent, agent.prompt(run_map).reasoning(step, run_map.chosen[step], token_ids))[-1:]
-        )
-        if token_id == agent.tokenizer.end:
-            break
-        token_ids.append(token_id)
-    return agent.tokenizer.decode(token_ids)
 
 
 @torch.no_grad()
@@ -101,11 +52,12 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
     session = Session(agent, [walk.map for walk in walks])
     for decisions in run_steps(session, walks, lambda run_map, step, _: rng.choice(run_map.candidates[1:])):
         *_, texts = session.reason()
-        for (prompt, step, probabilities, _), text in zip(decisions, texts, strict=True):
-            logits = plain_logits(agent, prompt.map, step)
-            logits[0] += agent.config.stop_bias
-            assert probabilities == pytest.approx(logits.softmax(0).tolist(), abs=1e-4)
-            assert text == plain_reasoning(agent, prompt.map, step, 24)
+        for decision, text in zip(decisions, texts, strict=True):
+            run_map, step = decision.prompt.map, decision.step
+            probabilities, confidence = plain_decision(agent, run_map, step)
+            assert decision.probabilities == pytest.approx(probabilities, abs=1e-4)
+            assert decision.confidence == pytest.approx(confidence, abs=1e-4)
+            assert text == plain_reasoning(agent, run_map, step, 24)
     assert [walk.map.step for walk in walks] == [5, 2, 4]
     assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.map.chosen), "no jump was tested"
 
@@ -140,12 +92,10 @@ def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkey
         ("I should go to an observation to the right of me.", "I should go to an observation to the right"),
     ],
 )
-def test_a_draft_follows_a_text_that_describes_another_choice(shipped, tasks, choice, sentence, begun):
-    candidates, written = begin(shipped, tasks[0], 15).map.candidates, list(shipped.tokenizer.encode(begun))
-    assert (
-        shipped.tokenizer.decode([*written, *DraftProposer(shipped, candidates[choice], candidates).rest(written)])
-        == sentence
-    )
+def test_a_draft_follows_a_text_that_describes_another_choice(released, tasks, choice, sentence, begun):
+    run_map, written = begin(released, tasks[0], 15).map, list(released.tokenizer.encode(begun))
+    proposer = DraftProposer(released, released.prompt(run_map), run_map.candidates[choice], arrived=False)
+    assert released.tokenizer.decode([*written, *proposer.rest(written)]) == sentence
 
 
 def test_joined_sessions_decide_and_say_what_each_would_alone(agent, tasks, monkeypatch):
@@ -155,15 +105,15 @@ def test_joined_sessions_decide_and_say_what_each_would_alone(agent, tasks, monk
         for walk in walks:
             walk.observe()
         decisions = session.step(lambda run_map, step, _: run_map.candidates[-1])
-        return [(decision.probabilities, text) for decision, text in zip(decisions, session.explain(), strict=True)]
+        return [([*d.probabilities, d.confidence], text) for d, text in zip(decisions, session.explain(), strict=True)]
 
     walks = [begin(agent, task, 15) for task in 2 * tasks[:3]]
     sessions = [Session(agent, [walk.map]) for walk in walks]
     alone, together = sessions[:3], sessions[3:]
     for count in (1, 2, 3, 3):  # a session that has read nothing yet joins at each of the first steps
         joined = Session.joined(together[:count])
-        for (probabilities, text), session in zip(advance(joined), alone, strict=False):
-            assert [(pytest.approx(probabilities, abs=1e-4), text)] == advance(session)
+        for (numbers, text), session in zip(advance(joined), alone, strict=False):
+            assert [(pytest.approx(numbers, abs=1e-4), text)] == advance(session)
         together[:count] = joined.split()
     assert 0 < together[0].cached_bytes < alone[0].cached_bytes
 
@@ -185,6 +135,13 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
         right = torch.tensor(run_map.offered[step].index(target), device=agent.device)
         return cross_entropy(plain_logits(agent, run_map, step), right)
 
+    def arrival(rollout, step):
+        run_map = rollout.prompt.map
+        logits = plain_logits(agent, run_map, step, agent.arrival)
+        right = [rollout.example.is_right(candidate.viewpoint) for candidate in run_map.offered[step]]
+        losses = binary_cross_entropy_with_logits(logits, logits.new_tensor(right), reduction="none")
+        return losses[0] + OTHER_PLACES_WEIGHT * losses[1:].sum()
+
     def text(text_target):
         states, token_ids = (
             plain_states(agent, text_target.segment),
@@ -195,11 +152,13 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
         ).mean()
 
     parts = {"action": [action(each.prompt.map, *step) for each in rollouts for step in enumerate(each.targets)]}
+    if agent.arrival:
+        parts["arrival"] = [arrival(each, step) for each in rollouts for step in range(len(each.targets))]
     for text_target in text_targets:
         parts.setdefault(text_target.subject, []).append(text(text_target))
     plain = {name: sum(losses) / len(rollouts) for name, losses in parts.items()}
     packed = Learner(agent)(collate(agent, rollouts, text_targets))
-    assert len(plain) == 5
+    assert len(plain) == (6 if agent.arrival else 5)
     torch.testing.assert_close(packed, plain, atol=1e-4, rtol=1e-4)
     weights = [weight for weight in agent.parameters() if weight.requires_grad]
     gradients = [torch.autograd.grad(sum(losses.values()), weights) for losses in (packed, plain)]
@@ -248,7 +207,7 @@ def test_it_claims_no_arrival_where_there_is_no_goal(shipped, world, instruction
     walk = shipped.walk(building, instruction, *building.start(), 30)
     session = Session(shipped, [walk.map])
     list(run_steps(session, [walk]))
-    assert walk.map.outcome == "out_of_steps" or session.explain() == [GIVE_UP_SENTENCE]
+    assert walk.map.outcome == "out_of_steps" or gives_up(*session.explain())
 
 
 @pytest.mark.parametrize("characters", [1200, 2000, 4000])
@@ -291,5 +250,5 @@ def test_the_reflection_is_not_shown_the_steps_choice(agent, tasks):
     assert len(text_targets) > 5
     for text_target in text_targets:
         scenes = [scene for segment in ancestry(text_target.segment) for scene in segment.scenes.values()]
-        shown = [candidate.step for role, candidate in scenes if role in (Role.HISTORY, Role.CUE)]
+        shown = [scene.candidate.step for scene in scenes if scene.role in (Role.HISTORY, Role.CUE)]
         assert shown == list(range(scenes[-1].candidate.step))

@@ -5,6 +5,7 @@ import torch
 
 from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import plain, taught
+from evolvenav_benchmarks.timings import time_training
 from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.session import Session
@@ -31,7 +32,7 @@ def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
     session, baseline = Session(agent, [walk.map for walk in walks]), plain(agent)
     for decisions in run_steps(session, walks, lambda run_map, *_: run_map.candidates[-1]):
         theirs = paper_loop.decide(baseline, [decision[:2] for decision in decisions])
-        for (prompt, step, ours, _), text, probabilities in zip(decisions, session.explain(), theirs, strict=True):
+        for (prompt, step, ours, *_), text, probabilities in zip(decisions, session.explain(), theirs, strict=True):
             assert probabilities == pytest.approx(ours, abs=1e-4)
             assert agent.tokenizer.decode(paper_loop.reason(baseline, prompt, step, 6)) == text
 
@@ -45,7 +46,9 @@ def test_the_papers_loop_has_the_same_gradients(agent, tasks):
     torch.testing.assert_close([weight.grad for weight in weights], ours, atol=2e-3, rtol=1e-2)
 
 
-def test_bench_reports_each_speedup_with_the_times_that_make_it(figures):
+def test_bench_reports_each_speedup_with_the_times_that_make_it(figures, monkeypatch):
+    monkeypatch.setattr("evolvenav_benchmarks.timings.MAX_STEPS", 3)
+    monkeypatch.setattr("evolvenav_benchmarks.suite.time_training", lambda twins, t, n: time_training(twins, t[:2], n))
     timed = figures("bench", "--size", 2)
     assert timed["step_speedup"] == pytest.approx(timed["step_baseline_median_ms"] / timed["step_median_ms"])
     assert timed["train_speedup"] == pytest.approx(timed["train_baseline_median_ms"] / timed["train_median_ms"])

@@ -27,6 +27,12 @@ def decisions(agent, building, episode, steps):
     return made
 
 
+def with_embeddings(other, building, shown):
+    """Gives each viewpoint of `other` the embeddings of the one in `building` that `shown` names for it."""
+    other.store.embeddings = lambda viewpoint: building.store.embeddings(shown[viewpoint])
+    return other
+
+
 def rebuilt(building, visited, rng):
     """With new edges, views and positions wherever the agent has not looked, and other room labels everywhere."""
     seen = visited | {there for here in visited for there in building.links[here]}
@@ -41,7 +47,8 @@ def rebuilt(building, visited, rng):
     ]
     plan = [shape.model_copy(update={"label": "garage"}) for shape in building.layout.plan]
     captions = {v: building.captions(v) if v in visited else OTHER_VIEWS for v in neighbors}
-    return Building("other", Layout(name="Other", viewpoints=viewpoints, plan=plan), lambda: captions)
+    other = Building("other", Layout(name="Other", viewpoints=viewpoints, plan=plan), lambda: captions)
+    return with_embeddings(other, building, {v: v if v in visited else rng.choice(list(neighbors)) for v in neighbors})
 
 
 @pytest.mark.parametrize("id", ["alder_0", "alder_1", "alder_2"])
@@ -57,6 +64,7 @@ def test_unseen_edges_views_and_room_labels_change_nothing(shipped, world, id):
 def test_what_is_seen_does_change_the_decision(shipped, world):
     building, episode = world.building("alder"), world.episode("demo", "val_unseen", "alder_0")
     other = Building("other", building.layout, lambda: dict.fromkeys(building.positions, OTHER_VIEWS))
+    other = with_embeddings(other, building, dict.fromkeys(building.positions, "v20"))
     assert decisions(shipped, other, episode, 1)[0][0] != decisions(shipped, building, episode, 1)[0][0]
 
 

@@ -6,16 +6,15 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
-from torch.nn.functional import normalize
 
 from evolvenav_model.perception import precompute
 from evolvenav_model.perception.encoders import ENCODERS, Encoder, Siglip
-from evolvenav_model.perception.tagger import SLOT_ANGLES_RAD, Tagger
+from evolvenav_model.perception.siglip import VIEW_ANGLES_RAD
 from evolvenav_model.perception.views import cut_views
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.views.captions import Slot
+from evolvenav_world.views.embeddings import EMBEDDINGS_SHAPE
 from evolvenav_world.views.features import ENCODER_WIDTHS, SIGLIP, features_file
 from evolvenav_world.world import World
 from test_photos import CLEAN
@@ -25,8 +24,8 @@ from tours import PLACES, imported, photos, save, sphere
 def test_each_view_looks_along_its_own_heading_and_elevation():
     heading, elevation = np.meshgrid(np.linspace(-math.pi, math.pi, 720), np.linspace(1, -1, 360))
     pixels = (np.stack([np.sin(heading), np.cos(heading), elevation], -1) + 1) * 127.5
-    centres = cut_views(Image.fromarray(pixels.astype(np.uint8)), SLOT_ANGLES_RAD, 224)[:, :, 112, 112]
-    expected = [(math.sin(n * math.pi / 4), math.cos(n * math.pi / 4), row / 3) for n in range(8) for row in (-1, 0, 1)]
+    centres = cut_views(Image.fromarray(pixels.astype(np.uint8)), VIEW_ANGLES_RAD, 224)[:, :, 112, 112]
+    expected = [(math.sin(n * math.pi / 4), math.cos(n * math.pi / 4), row / 3) for n in range(8) for row in (-1, 0)]
     np.testing.assert_allclose(centres, expected, atol=0.03)
 
 
@@ -44,16 +43,16 @@ def test_an_import_reads_the_demos_words_from_its_pixels_and_can_be_walked(cli, 
     )
     assert len(new & old) > 0.8 * len(new | old)  # the photo has been compressed once more
     assert "kitchen" in {name for _, name in new}
+    assert World().building("copy").store.embeddings_file.exists()
     assert cli("navigate", "--building", "copy", "Wait here.")[1].endswith(" at only.\n")
 
 
-def test_siglips_features_are_those_that_the_tagger_scores(world):
-    alder, encoder, tagger = world.building("alder"), Siglip(), Tagger()
-    views = encoder.views(Image.open(alder.panorama(alder.start()[0])))[[12, 18]]
-    features = encoder(views)
-    assert features.shape == (2, ENCODER_WIDTHS[SIGLIP])
-    scores = (normalize(features) @ tagger._words.cpu().T).flatten()
-    assert torch.corrcoef(torch.stack([scores, tagger(views).flatten()]))[0, 1] > 0.999
+def test_siglips_features_are_closer_for_overlapping_views_than_for_opposite_ones(world):
+    alder, encoder = world.building("alder"), Siglip()
+    features = encoder(encoder.views(Image.open(alder.panorama("v09")))[[12, 13, 18, 19]]).numpy()
+    assert features.shape == (4, ENCODER_WIDTHS[SIGLIP])
+    likeness = np.corrcoef(features)
+    assert likeness[0, 1] + likeness[2, 3] > likeness[0, 2] + likeness[1, 3]
 
 
 @pytest.fixture
@@ -103,9 +102,10 @@ def test_cached_words_are_seen_and_go_into_a_folder_that_can_take_them(cli, flat
         flat.captions("hall")
     for viewpoint in PLACES:
         flat.store.cache_tags(viewpoint, 8 * (Slot("rug", viewpoint, ""),))
+        flat.store.cache_embeddings(viewpoint, np.ones(EMBEDDINGS_SHAPE, np.int8))
     assert cli("data", "features", "--data", tmp_path / "root")[0] == 0
     assert World(tmp_path / "root").building("flat").captions("study")[7] == ("rug", "study", "")
-    assert flat.store.captions_file.exists() == is_writable
+    assert flat.store.captions_file.exists() == flat.store.embeddings_file.exists() == is_writable
 
 
 @pytest.mark.parametrize(

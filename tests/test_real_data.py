@@ -2,8 +2,6 @@
 
 import json
 import math
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -65,13 +63,8 @@ def test_the_shipped_agent_on_r2r(figures, real_data):
     assert scores["seen_landmarks"] >= 85
 
 
-def test_the_agent_of_release_0_1_on_reverie(figures, real_data, tmp_path):
-    command = ["git", "archive", "fca54ee:model/evolvenav_model/lite"]
-    archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, check=False)
-    if archive.returncode:
-        pytest.skip("that release's weights are in the git history, which this copy lacks")
-    subprocess.run(["tar", "-x"], cwd=tmp_path, input=archive.stdout, check=True)
-    options = ("--data", real_data / "mp3d", "--checkpoint", tmp_path, "--explain", 0)
+def test_the_agent_of_release_0_1_on_reverie(figures, real_data, released_folder):
+    options = ("--data", real_data / "mp3d", "--checkpoint", released_folder, "--explain", 0)
     scores = figures("eval", "--dataset", "reverie", *options)
     expected = {"episodes": 3521, "tl": 10.43, "sr": 17.30, "osr": 18.69, "spl": 13.64}
     assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=0.1)

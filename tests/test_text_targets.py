@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 from evolvenav_model.prompting.template import GIVE_UP_SENTENCE, STOP_SENTENCE, move_sentence, read_sentence
 from evolvenav_training.data.augment import as_dialog, mirrored_building, mirrored_episode, mistyped
 from evolvenav_training.data.examples import Example
-from evolvenav_training.data.labels import Labeller
+from evolvenav_training.data.labels import Labeller, wrong_move
 from evolvenav_training.data.speaker import speak
 from evolvenav_training.data.text_targets import ReasoningStep, is_usable_label, reasoning_targets
 from evolvenav_training.evaluation.runner import begin
+from evolvenav_training.expert import expert
 from evolvenav_training.recipe import ReasoningConfig
-from evolvenav_training.rollouts import expert, teacher_forcing
+from evolvenav_training.rollouts import teacher_forcing
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.synthetic import house_writer
-from evolvenav_world.env.walk import Walk
 from evolvenav_world.houses import generate_house
 
 
@@ -62,18 +62,16 @@ def test_the_expert_reaches_the_goal_from_wherever_the_agent_has_strayed(shipped
         for _ in range(2):
             walk.take(rng.choice(walk.map.candidates[1:]))
         while not walk.map.outcome:
-            walk.take(expert(example, walk.map.candidates))
+            walk.take(expert(example, walk.map, walk.map.candidates))
         assert walk.map.outcome == "stopped"
         assert walk.map.viewpoint in example.episode.goals
 
 
 def test_an_absent_goal_is_searched_for_everywhere_and_then_given_up(shipped, writer):
     example = Example(writer.building, writer.in_vain(random.Random(0)), 99, ())
-    run_map = teacher_forcing(shipped, example).prompt.map
-    assert set(run_map.path) == set(writer.building.positions)
-    assert (
-        Labeller(shipped, ReasoningConfig()).label(example, run_map.chosen[-1], run_map.offered[-1]) == GIVE_UP_SENTENCE
-    )
+    prompt = teacher_forcing(shipped, example).prompt
+    assert set(prompt.map.path) == set(writer.building.positions)
+    assert Labeller(shipped, ReasoningConfig()).label(example, prompt, prompt.map.chosen[-1]) == GIVE_UP_SENTENCE
 
 
 def test_a_reference_path_that_turns_back_is_followed_without_its_loop(shipped, examples):
@@ -87,28 +85,30 @@ def test_labels_state_their_direction_and_wrong_ones_another(shipped, examples):
     example, labeller, rng = examples[0], Labeller(shipped, ReasoningConfig()), random.Random(0)
     building = example.building
     for viewpoint in building.positions:
-        stop, *moves = candidates = Walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1, 0).map.candidates
+        prompt = shipped.prompt(shipped.walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1).map)
+        stop, *moves = candidates = prompt.candidates(0)
         arrived = building.distance_m(viewpoint, example.episode.goals) < 3
-        assert labeller.label(example, stop, candidates) == (STOP_SENTENCE if arrived else GIVE_UP_SENTENCE)
+        assert labeller.label(example, prompt, stop) == (STOP_SENTENCE if arrived else GIVE_UP_SENTENCE)
         for move in moves:
-            landmarks, direction = read_sentence(labeller.label(example, move, candidates))
+            landmarks, direction = read_sentence(labeller.label(example, prompt, move))
             assert direction == move.direction
             assert len(landmarks) <= shipped.config.max_landmarks
-            wrong = labeller.wrong_label(example, move, candidates, rng)
+            wrong = wrong_move(move, candidates, rng)
             others = {other.direction for other in moves} - {move.direction}
-            assert read_sentence(wrong)[1] in others if others else wrong is None
+            assert read_sentence(labeller.label(example, prompt, wrong))[1] in others if others else wrong is None
 
 
 def test_each_kind_of_label_holds_its_own_parts(shipped, examples, tmp_path):
     building = examples[0].building
-    candidates = Walk(building, "Go.", *building.start(), 1, 0).map.candidates
+    prompt = shipped.prompt(shipped.walk(building, "Go.", *building.start(), 1).map)
+    candidates = prompt.candidates(0)
     move = next(each for each in candidates[1:] if building.landmarks(each.path[0], each.departure_view))
     seen = building.landmarks(move.path[0], move.departure_view)[0]
     example = examples[0].saying(f"Pass the fountain, the {seen} and the grill.")
     (file := tmp_path / "labels.json").write_text(json.dumps({f"alder_{move.path[0]}_{move.path[1]}": "That way."}))
 
     def label(kind, candidate=move, **more):
-        return Labeller(shipped, ReasoningConfig(label=kind, **more)).label(example, candidate, candidates)
+        return Labeller(shipped, ReasoningConfig(label=kind, **more)).label(example, prompt, candidate)
 
     landmarks, direction = read_sentence(label("both"))
     assert read_sentence(label("direction")) == ([], direction)

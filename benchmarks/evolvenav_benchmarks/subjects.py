@@ -54,7 +54,7 @@ def lite() -> Twins:
     product = tune_for_cpu(load_checkpoint())
     paper = {
         name: AgentConfig.model_fields[name].default
-        for name in ("prompt", "head", "far_candidates", "cue", "vocabulary")
+        for name in ("prompt", "head", "far_candidates", "cue", "vocabulary", "search")
     }
     baseline = new_agent(product.config.model_copy(update=paper), product.lexicon)
     baseline.llm = product.llm

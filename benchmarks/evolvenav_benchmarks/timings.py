@@ -11,6 +11,7 @@ from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import Twins, taught
 from evolvenav_model.engine.session import Session, most_likely
 from evolvenav_model.engine.stepping import run_steps
+from evolvenav_model.modeling.backbone import fast_precision
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_training.data.collate import collate
@@ -89,10 +90,14 @@ def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
     return {"eval_speedup": baseline_s / product_s} | per_episode
 
 
+def _autocast(agent: Navigator) -> torch.autocast:
+    return torch.autocast(agent.device.type, torch.bfloat16, enabled=fast_precision() == "bfloat16")
+
+
 def learn(agent: Navigator, tasks: Sequence[Task], step_share: float = 0.5) -> None:
     """The product's way: one pass over the packed episodes."""
     batch = collate(agent, *taught(agent, tasks, step_share))
-    with torch.autocast(agent.device.type, torch.bfloat16):
+    with _autocast(agent):
         losses = Learner(agent).train()(batch)
     torch.stack(list(losses.values())).sum().backward()
     agent.eval()
@@ -100,12 +105,12 @@ def learn(agent: Navigator, tasks: Sequence[Task], step_share: float = 0.5) -> N
 
 def _learn_as_the_paper(agent: Navigator, tasks: Sequence[Task]) -> None:
     [rollout], text_targets = taught(agent, tasks)
-    paper_loop.learn(agent.train(), rollout, text_targets, torch.autocast(agent.device.type, torch.bfloat16))
+    paper_loop.learn(agent.train(), rollout, text_targets, _autocast(agent))
     agent.eval()
 
 
 def time_training(twins: Twins, tasks: Sequence[Task], batch_episodes: int) -> Figures:
-    """Imitation, with reasoning at half of the steps, under bfloat16 autocast. Times are for an episode.
+    """Imitation, with reasoning at half of the steps, at training's default precision. Times are for an episode.
 
     Both sides update every 8 episodes, at a rate of 0, so the weights stay. The first update is a warm-up.
     """

@@ -87,9 +87,9 @@ def chosen_buildings(data: Path | None, ids: list[str] | None) -> list[Building]
 
 
 def _perceive_all(buildings: list[Building], perception: str) -> None:
-    waiting = sum(len(building.unperceived(perception)) for building in buildings)
-    from evolvenav_model.perception.precompute import load_perceiver, perceive
+    from evolvenav_model.perception.precompute import load_perceiver, perceive, waiting_for
 
+    waiting = sum(len(waiting_for(building, perception)) for building in buildings)
     load = cache(load_perceiver)
     with progress_bar() as bar:
         task = bar.add_task("", total=waiting, visible=waiting > 0)

@@ -26,12 +26,12 @@ def true_slots(house: House, viewpoint: str) -> tuple[Slot, ...]:
     slots = []
     for heading_rad in (slot * SLOT_STEP_RAD for slot in range(SLOT_COUNT)):
         room = house.room_ahead(viewpoint, heading_rad)
-        views = [[t.word for t in things if _in_view(t, heading_rad, row * HALF_VIEW_RAD)] for row in (-1, 0, 1)]
+        views = [[t.word for t in things if in_view(t, heading_rad, row * HALF_VIEW_RAD)] for row in (-1, 0, 1)]
         slots.append(Slot(*(", ".join(landmarks_in(", ".join([room, *words]))) for words in views)))
     return tuple(slots)
 
 
-def _in_view(thing: Sighting, heading_rad: float, elevation_rad: float) -> bool:
+def in_view(thing: Sighting, heading_rad: float, elevation_rad: float) -> bool:
     return (
         thing.width_rad >= MIN_WIDTH_RAD
         and abs(wrap(thing.heading_rad - heading_rad)) < HALF_VIEW_RAD + thing.width_rad / 4

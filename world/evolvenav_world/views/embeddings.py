@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
+from numpy.lib.format import read_array
 
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import replacing
@@ -34,15 +34,19 @@ def unit_vectors(stored: np.ndarray) -> np.ndarray:
 def read_embeddings(path: Path, viewpoints: Container[str] | None = None) -> dict[str, np.ndarray]:
     """By viewpoint, in int8. By default, of all that the file holds."""
     try:
-        with NpzFile(path) as file:
-            if any(member.file_size > MAX_ARRAY_BYTES for member in file.zip.infolist()):
+        with ZipFile(path) as archive:
+            if any(member.file_size > MAX_ARRAY_BYTES for member in archive.infolist()):
                 raise ValueError("an array is larger than a panorama's embeddings")
-            stored = {name: np.asarray(file[name]) for name in file if viewpoints is None or name in viewpoints}
+            members = {name.removesuffix(".npy"): name for name in archive.namelist()}
+            wanted = [viewpoint for viewpoint in members if viewpoints is None or viewpoint in viewpoints]
+            stored = {viewpoint: read_array(archive.open(members[viewpoint])) for viewpoint in wanted}
     except (OSError, ValueError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is malformed: {error}") from None
     for viewpoint, array in stored.items():
         if array.shape != EMBEDDINGS_SHAPE:
             raise UserError(f"{path} has shape {array.shape} for {viewpoint}, and {EMBEDDINGS_SHAPE} is needed")
+        if array.dtype != np.int8 or not array.any(-1).all():
+            raise UserError(f"{path} is malformed: the vectors of {viewpoint} must be int8, and none all zeros")
     return stored
 
 
