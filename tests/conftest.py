@@ -14,7 +14,7 @@ from evolvenav_world.houses import generate_house
 from evolvenav_world.views.captions import write_captions
 from evolvenav_world.world import World
 
-pytest_plugins = ["servers", "browsers"]
+pytest_plugins = ["servers", "browsers", "robots"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

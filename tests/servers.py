@@ -90,12 +90,13 @@ def start_server(shipped, root, database, tmp_path, monkeypatch):
 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "own"))
 
-    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28, driver=None, digest="a" * 64):
+    def start(access=LOOPBACK, wrap=lambda stepper: stepper, cache_bytes=1 << 28, driver=None, digest="a" * 64, **more):
         driver = driver or NavigatorDriver(shipped, "lite")
         world, engine, scheduler = LiveWorld(root), open_database(database), Scheduler(driver.name)
         stack.callback(engine.dispose)
         stack.callback(scheduler.stop)
-        if worker := wrap(ModelWorker(driver, world, RunStore(engine), CheckpointId(driver.name, digest), cache_bytes)):
+        agent = CheckpointId(driver.name, digest)
+        if worker := wrap(ModelWorker(driver, world, RunStore(engine), agent, cache_bytes, **more)):
             scheduler.start(worker)
         return TestClient(Guard(create_app(world, engine, scheduler), access), base_url="http://localhost")
 

@@ -14,10 +14,11 @@ from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.dependencies import Services
 from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import refusal
+from evolvenav_backend.live.reader import PictureReader
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.monitoring import Timer
 from evolvenav_backend.problems import DATABASE_ERRORS, explain
-from evolvenav_backend.routes import buildings, episodes, results, runs, server
+from evolvenav_backend.routes import buildings, episodes, live_maps, results, runs, server, steps
 from evolvenav_backend.schemas.common import Problem
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import first_problem
@@ -34,9 +35,10 @@ def create_app(world: LiveWorld, database: Engine, scheduler: Scheduler) -> Fast
         swagger_ui_parameters={"validatorUrl": None},
         responses={"4XX": {"model": Problem}},
     )
-    app.state.services = Services(world, RunStore(database), ResultsStore(database), WriteProbe(database), scheduler)
+    stores = RunStore(database), ResultsStore(database), WriteProbe(database)
+    app.state.services = Services(world, *stores, scheduler, PictureReader(scheduler))
     app.add_middleware(Timer)
-    for module in (runs, buildings, episodes, results, server):
+    for module in (steps, runs, live_maps, buildings, episodes, results, server):
         app.include_router(module.router)
     for kind in (UserError, RequestValidationError, ClientDisconnect, *DATABASE_ERRORS):
         app.add_exception_handler(kind, _refuse)

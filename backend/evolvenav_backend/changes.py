@@ -22,6 +22,8 @@ def walked(run: Run, steps: Sequence[StepAnswer]) -> list[str]:
 
 def building_state(world: LiveWorld, run: Run, steps: Sequence[StepAnswer]) -> BuildingState:
     """Of a run that has no digest, only a change that breaks its path can be known."""
+    if run.live:
+        return "same"
     try:
         world.source(run.building)
     except UserError:

@@ -12,6 +12,7 @@ from evolvenav_backend.db.results import ResultsStore
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.engine.scheduler import Scheduler
 from evolvenav_backend.guard import VISITOR_HEADER
+from evolvenav_backend.live.reader import PictureReader
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.common import Text
 
@@ -23,6 +24,7 @@ class Services:
     results: ResultsStore
     probe: WriteProbe
     scheduler: Scheduler
+    reader: PictureReader
     # One import and one leaderboard file at a time. A process that ends waits for the import to clean up.
     importer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "imports"))
     scoring: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -14,7 +14,11 @@ from evolvenav_backend.schemas.common import LIMITS
 
 VISITOR_HEADER = "x-evolvenav-visitor"  # it only ever takes rights away, so anyone may send it
 VISITOR_COOKIE = "evolvenav_visitor"
-UPLOADS = {r"PUT (/api)?/buildings/[^/]+": LIMITS.tour_bytes, r"POST (/api)?/results": LIMITS.results_bytes}
+UPLOADS = {
+    r"PUT (/api)?/buildings/[^/]+": LIMITS.tour_bytes,
+    r"POST (/api)?/results": LIMITS.results_bytes,
+    r"POST (/api)?/step": LIMITS.observation_bytes,
+}
 HEALTH_PATHS = ("/health", "/api/health")
 
 

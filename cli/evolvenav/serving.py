@@ -43,6 +43,7 @@ def serve(
     public: Public = False,
     allow_host: Names = None,
     cache_mib: Annotated[int, Option(min=0, help="The room for KV caches between steps.")] = 256,
+    visitor_mib: Annotated[int, Option(min=0, help="With --public, how much all visitors may store together.")] = 1024,
     page: Annotated[bool, Option(help="Without it, the API alone.")] = True,
 ) -> None:
     """Serve the page at /, and the API beside it."""
@@ -75,7 +76,7 @@ def serve(
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
         agent = CheckpointId(scheduler.checkpoint, digest)
-        scheduler.start(ModelWorker(driver, world, RunStore(engine), agent, cache_mib << 20))
+        scheduler.start(ModelWorker(driver, world, RunStore(engine), agent, cache_mib << 20, visitor_mib << 20))
 
     with checkpointing(engine):
         try:

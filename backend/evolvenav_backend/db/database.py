@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any
+from typing import Any, Literal
 
 from alembic import command
 from alembic.config import Config
@@ -45,7 +45,7 @@ def checkpointing(engine: Engine) -> Iterator[None]:
 
     def repeat() -> None:
         while not ended.wait(CHECKPOINT_S):
-            _checkpoint(engine)
+            checkpoint(engine)
 
     (thread := Thread(target=repeat, name="checkpoints", daemon=True)).start()
     try:
@@ -53,15 +53,15 @@ def checkpointing(engine: Engine) -> Iterator[None]:
     finally:
         ended.set()
         thread.join()
-        _checkpoint(engine)
+        checkpoint(engine)
         engine.dispose()
 
 
-def _checkpoint(engine: Engine) -> None:
-    """It delays no reader or writer. On a full disk the log keeps the steps, and the health check tells."""
+def checkpoint(engine: Engine, mode: Literal["PASSIVE", "TRUNCATE"] = "PASSIVE") -> None:
+    """A passive one delays no reader or writer. On a full disk the log keeps the steps, and the health check tells."""
     if engine.name == "sqlite":
         with suppress(SQLAlchemyError), engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+            connection.exec_driver_sql(f"PRAGMA wal_checkpoint({mode})").all()
 
 
 def _default_url() -> str:
@@ -86,5 +86,6 @@ def _connect(address: str) -> Engine:
     def configure(connection: Any, record: Any) -> None:
         connection.execute("PRAGMA journal_mode = WAL")  # a step then costs one flush, and no reader delays it
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")  # a deleted run's pictures are overwritten
 
     return engine

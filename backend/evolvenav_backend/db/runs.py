@@ -1,21 +1,50 @@
 """Runs and their steps, in the database."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import Any
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from sqlalchemy import Engine, bindparam, delete, func, insert, update
+from sqlalchemy import Connection, Engine, bindparam, delete, func, insert, literal, update
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, select
 
-from evolvenav_backend.db.tables import Run, Step
+from evolvenav_backend.db.database import checkpoint
+from evolvenav_backend.db.tables import Observation, Run, Step
 from evolvenav_backend.schemas.episodes import Verdict
 from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_backend.search import Search
-from evolvenav_world.errors import NotFoundError
+from evolvenav_world.errors import ConflictError, NotFoundError
 
-Addition = tuple[Run, Sequence[StepAnswer]]  # a run as it was read or begun, and the steps that follow
 _RUNS = select(Run).where(col(Run.id).in_(bindparam("ids", expanding=True)))
 _SUMMARISE = update(Run).where(col(Run.id) == bindparam("run_id"))
+
+
+class RequestKey(NamedTuple):
+    """Digests of an idempotency key, and of the request that it came with."""
+
+    name: str
+    request_digest: str
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A run as it was read or begun, and what follows. `key` and `observation` belong to the last answer."""
+
+    run: Run
+    answers: Sequence[StepAnswer]
+    key: RequestKey | None
+    observation: Observation | None
+    copied_observations: Sequence[Observation]  # the first ones of the run that it branches from
+    by_visitor: bool
+
+    @cached_property
+    def size(self) -> int:
+        """About how many bytes it adds to the database."""
+        rows = [*self.answers, *([] if self.run.step_count else [self.run])]
+        observations = [*self.copied_observations, *([self.observation] if self.observation else [])]
+        return sum(len(json.dumps(row.model_dump(mode="json"))) for row in rows) + sum(o.size for o in observations)
 
 
 class RunStore:
@@ -40,20 +69,44 @@ class RunStore:
             raise NotFoundError(f"run {run_id} has been deleted")
         return steps
 
+    def answer_to(self, key: RequestKey) -> StepAnswer | None:
+        """The step that an earlier call with this idempotency key made."""
+        with Session(self._engine) as session:
+            step = session.exec(select(Step).where(Step.request_key == key.name)).first()
+        if step and step.request_digest != key.request_digest:
+            raise ConflictError("that Idempotency-Key has been used for another request")
+        return StepAnswer.model_validate(step.answer) if step else None
+
+    def observations(self, run_id: str, count: int, *left_out: str) -> list[Observation]:
+        """Those of a live run's first steps. The columns that are `left_out` are not read, and are empty."""
+        columns = [getattr(Observation, name) for name in Observation.model_fields if name not in left_out]
+        query = select(*columns).where(Observation.run_id == run_id, Observation.number < count)
+        with self._engine.connect() as connection:
+            rows = connection.execute(query.order_by(col(Observation.number))).mappings()
+            return [Observation(**dict.fromkeys(left_out, b""), **row) for row in rows]
+
+    def jpeg(self, observation: Observation) -> bytes:
+        query = select(Observation.jpeg).filter_by(run_id=observation.run_id, number=observation.number)
+        with Session(self._engine) as session:
+            if (jpeg := session.exec(query).first()) is None:
+                raise NotFoundError(f"run {observation.run_id} has been deleted")
+        return jpeg
+
+    def visitor_bytes(self) -> int:
+        with Session(self._engine) as session:
+            return int(session.exec(select(func.sum(Run.visitor_bytes))).one() or 0)
+
     def add(self, additions: Sequence[Addition]) -> bool:
         """All in one transaction. False, with none stored, if another process has taken a step or deleted a run."""
-        additions = sorted(additions, key=lambda addition: addition[0].id)  # so that two replicas cannot deadlock
-        steps = [
-            {"run_id": run.id, "number": answer.step, "answer": answer.model_dump(mode="json")}
-            for run, answers in additions
-            for answer in answers
-        ]
+        additions = sorted(additions, key=lambda addition: addition.run.id)  # so that two replicas cannot deadlock
         try:
             with self._engine.begin() as connection:
-                if begun := [run.model_dump() for run, _ in additions if not run.step_count]:
+                if begun := [each.run.model_dump() for each in additions if not each.run.step_count]:
                     connection.execute(insert(Run), begun)
-                connection.execute(_SUMMARISE, [_summary(*addition) for addition in additions])
-                connection.execute(insert(Step), steps)
+                connection.execute(_SUMMARISE, list(map(_summary, additions)))
+                connection.execute(insert(Step), [row for each in additions for row in _step_rows(each)])
+                for addition in additions:
+                    _add_observations(connection, addition)
         except IntegrityError:
             return False
         return True
@@ -61,8 +114,11 @@ class RunStore:
     def delete(self, run: Run) -> None:
         with self._engine.begin() as connection:
             connection.execute(select(Run.id).where(Run.id == run.id).with_for_update())
+            connection.execute(delete(Observation).where(col(Observation.run_id) == run.id))
             connection.execute(delete(Step).where(col(Step.run_id) == run.id))
             connection.execute(delete(Run).where(col(Run.id) == run.id))
+        if run.live:
+            checkpoint(self._engine, "TRUNCATE")  # SQLite's log would still hold the pictures
 
     def page(self, offset: int, limit: int, search: str = "", **equal: str | None) -> tuple[int, Sequence[Run]]:
         """How many runs match, and some of them, the latest first."""
@@ -70,9 +126,9 @@ class RunStore:
         order = col(Run.created_at).desc(), col(Run.id)
         with Session(self._engine) as session:
             if (wanted := Search(search)).words:  # SQL folds the case of ASCII alone
-                columns = map(col, (Run.instruction, Run.id, Run.episode, Run.dataset))
+                columns = map(col, (Run.instruction, Run.follow_ups, Run.id, Run.episode, Run.dataset))
                 rows = session.connection().execute(select(*columns).where(*conditions).order_by(*order))
-                found = [row.id for row in rows if wanted.finds(row.instruction, *row[1:])]
+                found = [row.id for row in rows if wanted.finds(" ".join([row[0], *row[1]]), *row[2:])]
                 query = select(Run).where(col(Run.id).in_(found[offset : offset + limit]))
                 return len(found), session.exec(query.order_by(*order)).all()
             total = session.exec(select(func.count()).select_from(Run).where(*conditions)).one()
@@ -117,11 +173,36 @@ def _matching(equal: dict[str, str | None]) -> list[Any]:
     return [getattr(Run, name) == value for name, value in equal.items() if value is not None]
 
 
-def _summary(run: Run, answers: Sequence[StepAnswer]) -> dict[str, Any]:
-    last = answers[-1]
+def _step_rows(addition: Addition) -> Iterator[dict[str, Any]]:
+    for answer in addition.answers:
+        key = addition.key if answer is addition.answers[-1] else None
+        yield {
+            "run_id": addition.run.id,
+            "number": answer.step,
+            "answer": answer.model_dump(mode="json"),
+            "request_key": key.name if key else None,
+            "request_digest": key.request_digest if key else None,
+        }
+
+
+def _add_observations(connection: Connection, addition: Addition) -> None:
+    if copied := addition.copied_observations:
+        names = [name for name in Observation.model_fields if name != "run_id"]
+        source = select(literal(addition.run.id), *(getattr(Observation, name) for name in names))
+        source = source.where(Observation.run_id == copied[0].run_id, Observation.number <= copied[-1].number)
+        connection.execute(insert(Observation).from_select(["run_id", *names], source))
+    if addition.observation:
+        place = {"run_id": addition.run.id, "number": addition.answers[-1].step}
+        connection.execute(insert(Observation), addition.observation.model_dump() | place)
+
+
+def _summary(addition: Addition) -> dict[str, Any]:
+    run, answers, last = addition.run, addition.answers, addition.answers[-1]
     return {
         "run_id": run.id,
         "step_count": last.step + 1,
+        "follow_ups": [*run.follow_ups, *(answer.follow_up for answer in answers if answer.follow_up)],
+        "visitor_bytes": run.visitor_bytes + (addition.size if addition.by_visitor else 0),
         "guided": run.guided or any(answer.overridden for answer in answers),
         "ending": last.ending,
         "success": last.success,

@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, Column, DateTime, Index, String, TypeDecorator
+from sqlalchemy import JSON, BigInteger, Column, DateTime, Index, String, TypeDecorator
 from sqlmodel import Field, SQLModel
 
 from evolvenav_backend.schemas.steps import Ending
@@ -28,7 +28,8 @@ class Record(SQLModel):
 class Run(Record, table=True):
     __table_args__ = (Index("ix_run_episode", "episode", "dataset", "split"),)
 
-    building: str
+    live: bool = False
+    building: str  # empty in a live run
     instruction: str
     start: str
     heading_rad: float
@@ -47,6 +48,8 @@ class Run(Record, table=True):
 
     # A summary of the steps, so that a list of runs need not read them
     step_count: int = 0
+    follow_ups: list[str] = Field(default_factory=list, sa_column=Column(JSON, nullable=False))
+    visitor_bytes: int = Field(0, sa_type=BigInteger, index=True)  # how much of it a public server's visitors stored
     guided: bool = False
     ending: Ending | None = Field(None, sa_column=Column(String))
     success: bool | None = None
@@ -57,6 +60,20 @@ class Step(SQLModel, table=True):
     run_id: str = Field(foreign_key="run.id", primary_key=True)
     number: int = Field(primary_key=True)
     answer: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
+    request_key: str | None = Field(None, index=True, unique=True)  # a digest of its call's idempotency key
+    request_digest: str | None = None
+
+
+class Observation(SQLModel, table=True):
+    """What a live run was shown before a step. A follow-up at a stop may have none of its own."""
+
+    run_id: str = Field("", foreign_key="run.id", primary_key=True)
+    number: int = Field(0, primary_key=True)
+    pose: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
+    captions: list[list[str]] = Field(sa_column=Column(JSON, nullable=False))
+    size: int  # of the whole row, in bytes
+    arrays: bytes  # an .npz file, by perception
+    jpeg: bytes  # equirectangular, with heading 0 at its centre
 
 
 class Results(Record, table=True):

@@ -12,7 +12,7 @@ from evolvenav_world.datasets.registry import get_dataset
 from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import Scores
-from evolvenav_world.evaluation.strict import Verdict
+from evolvenav_world.evaluation.strict import score_run
 from evolvenav_world.world import World
 
 
@@ -24,9 +24,11 @@ def describe_move(turn: Turn, decision: Decision) -> Move:
             f"the agent's probabilities at {chosen.path[0]} are not numbers: check its weights and features"
         )
     return Move(
-        run_id=turn.run.id,
-        step=chosen.step,
+        run_id=turn.plan.run.id,
+        step=turn.plan.number,
         viewpoint=chosen.path[0],
+        heading=chosen.here.heading_rad,
+        follow_up=turn.plan.follow_up,
         done=walk.map.outcome is not None,
         outcome=walk.map.outcome,
         action=Action(
@@ -34,6 +36,7 @@ def describe_move(turn: Turn, decision: Decision) -> Move:
             viewpoint=chosen.viewpoint,
             path=list(chosen.path),
             heading=walk.map.heading_rad,
+            positions=list(map(walk.map.position, chosen.path)),
         ),
         overridden=turn.choice is not None,
         candidates=_options(walk.map, decision),
@@ -70,18 +73,15 @@ def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer
         **dict(move),
         reasoning=Reasoning(text=text, landmarks=read.landmarks, direction=read.direction, headings=read.headings_rad),
         metrics=_metrics(world, turn, claimed=stopped and not gave_up),
-        warnings=turn.warnings,
+        warnings=turn.plan.warnings,
         gave_up=gave_up,
     )
 
 
 def _metrics(world: World, turn: Turn, claimed: bool) -> Scores | None:
-    run, run_map = turn.run, turn.walk.map
-    if not (run_map.outcome and run.dataset and run.split and run.episode):
+    """After a follow-up, the run is no longer the episode."""
+    run, run_map = turn.plan.run, turn.walk.map
+    if turn.plan.follow_up_count or not (run_map.outcome and run.dataset and run.split and run.episode):
         return None
-    episode, scores = world.episode(run.dataset, run.split, run.episode), {}
-    if episode.goals:
-        scores = get_dataset(run.dataset).score(world.building(run.building), episode, run_map.path)
-    if episode.kind:
-        scores["strict"] = 100.0 * Verdict.of(episode, run_map.viewpoint, claimed).right
-    return scores or None
+    episode = world.episode(run.dataset, run.split, run.episode)
+    return score_run(get_dataset(run.dataset), world.building(run.building), episode, run_map.path, claimed) or None

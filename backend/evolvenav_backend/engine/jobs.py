@@ -1,6 +1,7 @@
 """Work that a thread does for a request, and the answer to that request: plain JSON, or a stream of events."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -8,8 +9,11 @@ from fastapi import Request, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel
 
+from evolvenav_backend.db.runs import RequestKey
+from evolvenav_backend.db.tables import Observation
 from evolvenav_backend.problems import explain
 from evolvenav_backend.schemas.common import Problem
+from evolvenav_backend.schemas.steps import Move, StepAnswer, StepRequest, Token
 from evolvenav_world.errors import UserError
 
 STREAMED: dict[str, Any] = {"content": {"text/event-stream": {}}}
@@ -66,6 +70,26 @@ class Job:
             yield _event(last_event, message)
         else:
             yield _event("error", Problem(detail=explain(message)[1]))
+
+
+class StepJob(Job):
+    def __init__(self, request: Request, wish: StepRequest, visitor: str | None, key: str | None):
+        super().__init__(request)
+        self.wish, self.visitor = wish, visitor
+        self.key = None
+        if key is not None:  # a visitor's id is no part of it, since a lost first answer takes the cookie with it
+            self.key = RequestKey(_digest(f"{visitor is None} {key}"), _digest(wish.model_dump_json()))
+        self.observation: Observation | None = None  # once its pictures have been read
+        self.lane: int | None = None
+        self.taken: int | None = None  # the number of the step, if this job added it to the run that it names
+
+    def emit_stored(self, answer: StepAnswer) -> None:
+        self.emit("action", Move(**dict(answer)))
+        self.emit("token", Token(text=answer.reasoning.text))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _event(name: str, data: BaseModel) -> bytes:

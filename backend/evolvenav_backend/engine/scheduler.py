@@ -10,12 +10,11 @@ from collections.abc import Iterator, Sequence
 from threading import Condition, Thread
 from typing import Protocol
 
-from fastapi import Request
-
-from evolvenav_backend.engine.jobs import Job
+from evolvenav_backend.engine.jobs import StepJob
+from evolvenav_backend.engine.plans import Plan
 from evolvenav_backend.problems import BusyError
 from evolvenav_backend.schemas.common import LIMITS
-from evolvenav_backend.schemas.steps import StepAnswer, StepRequest
+from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_model.checkpoints.locate import CheckpointId
 
 LANE_BYTES = (512, 1024, 2048)  # the longest instruction of each lane but the last
@@ -23,18 +22,13 @@ LANE_BATCHES = (32, 4, 2, 1)
 RETURN_S = 0.005  # the longest pause between two clients that come straight back
 
 
-class StepJob(Job):
-    def __init__(self, request: Request, wish: StepRequest, visitor: str | None):
-        super().__init__(request)
-        self.wish, self.visitor = wish, visitor
-        self.lane: int | None = None
-        self.taken: int | None = None  # the number of the step, if this job added it to the run that it names
-
-
 class Worker(Protocol):
     agent: CheckpointId
     device: str
     perception: str
+    perceives: tuple[str, ...]
+
+    def plan(self, job: StepJob) -> Plan | StepAnswer: ...
 
     def instruction_bytes(self, job: StepJob) -> int: ...
 
@@ -121,7 +115,7 @@ class Scheduler:
                 pass
 
     def _next_batch(self) -> tuple[int, list[StepJob]]:
-        """From the lane that has had the least time, and at most one job for each run."""
+        """From the lane that has had the least time, and at most one job for each run or idempotency key."""
         with self._changed:
             waiting = [job for job in self._waiting if not job.abandoned]
             lanes = sorted({job.lane for job in waiting if job.lane is not None})
@@ -131,7 +125,7 @@ class Scheduler:
             batch: dict[object, StepJob] = {}
             for job in waiting:
                 if job.lane == lane and len(batch) < LANE_BATCHES[lane]:
-                    batch.setdefault(job.wish.run_id or job, job)
+                    batch.setdefault(job.wish.run_id or job.key or job, job)
             self._waiting = [job for job in waiting if job not in batch.values()]
             return lane, list(batch.values())
 
@@ -139,6 +133,8 @@ class Scheduler:
         """A call that asked for "the next step" while this one was being taken has raced for it, and gets it too."""
         with self._changed:
             for other in self._waiting:
-                if other.wish.run_id == job.wish.run_id and other.wish.run_id and other.wish.step is None:
-                    other.wish.step = job.taken
+                wish = other.wish
+                is_next = wish.run_id and wish.run_id == job.wish.run_id and wish.step is None
+                if is_next and isinstance(result, StepAnswer) and wish.is_answered_by(result):
+                    wish.step = job.taken
         job.end(result)

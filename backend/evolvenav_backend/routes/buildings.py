@@ -14,8 +14,6 @@ from evolvenav_backend.schemas.buildings import (
     AddedBuilding,
     BuildingAnswer,
     BuildingEntry,
-    LinkAnswer,
-    SlotAnswer,
     ViewpointAnswer,
 )
 from evolvenav_backend.storeys import find_storeys
@@ -23,7 +21,6 @@ from evolvenav_backend.tours import import_tour
 from evolvenav_backend.uploads import FILE_BODY, FileName, receive, renamed
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.importers import check_id
-from evolvenav_world.views.captions import SLOT_STEP_RAD
 
 router = APIRouter(prefix="/buildings", tags=["buildings"])
 Id = Annotated[str, Path(examples=["alder"])]
@@ -104,16 +101,4 @@ def read_viewpoint(id: Id, viewpoint: ViewpointId, world: WorldDep) -> Viewpoint
         slots = building.captions(viewpoint)
     except NotFoundError:  # an agent that sees image features needs none
         slots = ()
-    return ViewpointAnswer(
-        id=viewpoint,
-        captions=[SlotAnswer(heading=number * SLOT_STEP_RAD, **slot._asdict()) for number, slot in enumerate(slots)],
-        links=[
-            LinkAnswer(
-                viewpoint=link.viewpoint,
-                heading=link.heading_rad,
-                elevation=link.elevation_rad,
-                distance=link.distance_m,
-            )
-            for link in links
-        ],
-    )
+    return ViewpointAnswer.of(viewpoint, links, slots)

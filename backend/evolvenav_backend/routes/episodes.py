@@ -96,6 +96,7 @@ def list_attempts(
     for run in (run for run in runs if run.ending):
         steps = services.store.steps(run.id, run.step_count)
         notes = [agent_of(run), *["guided"] * run.guided, *["continued"] * bool(run.inherited_steps)]
+        notes += ["followed up"] * bool(run.follow_ups)
         name = f"{', '.join(notes)}, run {run.id[:6]}"
         attempts.append(Attempt(name=name, run_id=run.id, path=walked(run, steps), metrics=steps[-1].metrics))
     return attempts

@@ -1,27 +1,16 @@
-"""Taking steps, and reading stored runs."""
+"""Stored runs."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter
 
 from evolvenav_backend.changes import building_state, describe_changes
 from evolvenav_backend.db.tables import Run
 from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, ServicesDep, Visitor, Words
-from evolvenav_backend.engine.jobs import STREAMED
-from evolvenav_backend.engine.scheduler import StepJob
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.runs import RunAnswer, RunEntry, RunPage
-from evolvenav_backend.schemas.steps import EXAMPLES, StepAnswer, StepRequest
 
 router = APIRouter(tags=["runs"])
-Wish = Annotated[StepRequest, Body(openapi_examples={name: {"value": value} for name, value in EXAMPLES.items()})]
-
-
-@router.post("/step", response_model=StepAnswer, responses={200: STREAMED})
-async def take_step(wish: Wish, request: Request, services: ServicesDep, visitor: Visitor) -> Response:
-    """Begins a run or continues one. With `Accept: text/event-stream`, it streams `action`, `token`s, then `step`."""
-    services.scheduler.submit(job := StepJob(request, wish, visitor))
-    return await job.answer("step")
 
 
 @router.get("/runs")
@@ -57,4 +46,5 @@ def delete_run(run_id: Text, services: ServicesDep) -> None:
 
 
 def _fields(run: Run) -> dict[str, Any]:
-    return run.model_dump() | {"run_id": run.id, "heading": run.heading_rad, "done": run.ending is not None}
+    place = {"building": None if run.live else run.building, "heading": run.heading_rad}
+    return run.model_dump() | place | {"run_id": run.id, "done": run.ending is not None}

@@ -1,8 +1,13 @@
 """Buildings, and what is seen in them."""
 
+from collections.abc import Iterable
+from typing import Self
+
 from pydantic import BaseModel, Field
 
 from evolvenav_world.env.layout import Shape, Viewpoint
+from evolvenav_world.env.panorama import Link
+from evolvenav_world.views.captions import SLOT_STEP_RAD, Slot
 
 
 class BuildingEntry(BaseModel):
@@ -30,6 +35,12 @@ class BuildingAnswer(BuildingEntry):
     storeys: list[Storey] = Field(description="The lowest first.")
 
 
+class LiveBuilding(BuildingAnswer):
+    """What a live run has been told so far. Its `id` is the run's."""
+
+    visited: list[str] = Field(description="The viewpoints that have a panorama.")
+
+
 class SlotAnswer(BaseModel):
     heading: float
     down: str
@@ -48,6 +59,22 @@ class ViewpointAnswer(BaseModel):
     id: str
     links: list[LinkAnswer]
     captions: list[SlotAnswer] = Field(description="Words about what is seen here. Empty if the building has none.")
+
+    @classmethod
+    def of(cls, id: str, links: Iterable[Link], slots: Iterable[Slot]) -> Self:
+        return cls(
+            id=id,
+            captions=[SlotAnswer(heading=n * SLOT_STEP_RAD, **slot._asdict()) for n, slot in enumerate(slots)],
+            links=[
+                LinkAnswer(
+                    viewpoint=link.viewpoint,
+                    heading=link.heading_rad,
+                    elevation=link.elevation_rad,
+                    distance=link.distance_m,
+                )
+                for link in links
+            ],
+        )
 
 
 class Progress(BaseModel):

@@ -1,5 +1,6 @@
 """What several resources share, and what the server says about itself."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -9,7 +10,7 @@ from evolvenav_world.env.run_map import MAX_INSTRUCTION_CHARS
 
 
 def _storable(text: str) -> str:
-    if "\0" in text or any(0xD800 <= ord(character) <= 0xDFFF for character in text):
+    if re.search(r"[\x00\ud800-\udfff]", text):
         raise ValueError("it holds a NUL or half of a surrogate pair, which is no text")
     return text
 
@@ -31,8 +32,15 @@ class Health(BaseModel):
 
 class Limits(BaseModel):
     instruction_chars: int = MAX_INSTRUCTION_CHARS
-    steps: int = Field(default=DEFAULT_MAX_STEPS, description="Of a run. R2R's episodes have their benchmark's 15.")
+    steps: int = Field(default=DEFAULT_MAX_STEPS, description="For an instruction. R2R's episodes have 15.")
+    follow_ups: int = Field(default=20, description="Of a run.")
     body_bytes: int = 1 << 20
+    observation_bytes: int = Field(default=12 << 20, description="Of a request's body that holds an observation.")
+    picture_bytes: int = Field(default=8 << 20, description="Of an observation's pictures together, before base64.")
+    picture_pixels: int = Field(default=8192 * 4096, description="Of an observation's pictures together.")
+    photos: int = 12
+    neighbors: int = 32
+    waiting_pictures: int = 16
     results_bytes: int = 64 << 20
     results_values: int = 5_000_000
     stalled_seconds: float = Field(default=60, description="How long an upload may send nothing.")

@@ -18,8 +18,10 @@ class RunEntry(BaseModel):
     checkpoint_digest: str | None = Field(description="SHA-256 of the agent, if that was recorded.")
     branched_from: str | None = Field(description="The run that its first steps are copied from.")
     inherited_steps: int = Field(description="How many of those were taken with another agent or building.")
-    building: str
+    live: bool = Field(description="Whether a caller supplies its observations. It then has no `building`.")
+    building: str | None
     instruction: str
+    follow_ups: list[str] = Field(description="The later instructions. A run that has any is not scored.")
     start: str
     heading: float
     dataset: DatasetName | None

@@ -5,8 +5,10 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from evolvenav_backend.schemas.common import Text
+from evolvenav_backend.schemas.observations import LiveObservation
 from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.env.geometry import Direction
+from evolvenav_world.env.layout import Position
 from evolvenav_world.env.run_map import Outcome
 
 Ending = Literal["stopped", "gave_up", "out_of_steps"]
@@ -14,6 +16,7 @@ EXAMPLES: dict[str, Any] = {
     "Begin a run": {"building": "alder", "instruction": "Go to the kitchen."},
     "Begin an episode": {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"},
     "Continue": {"run_id": "the first answer's run_id", "step": 1},
+    "Follow up": {"run_id": "the first answer's run_id", "instruction": "Now go to the bathroom."},
     "Take over at an earlier step": {
         "run_id": "the first answer's run_id",
         "step": 0,
@@ -22,9 +25,10 @@ EXAMPLES: dict[str, Any] = {
     },
 }
 FORMS = (  # the fields that each kind of request needs, and those that it may add
-    ({"run_id"}, {"step", "choose", "branch"}),
+    ({"run_id"}, {"step", "choose", "branch", "instruction", "observation"}),
     ({"dataset", "split", "episode"}, {"step", "choose"}),
     ({"building", "instruction"}, {"start", "heading", "step", "choose"}),
+    ({"observation", "instruction"}, {"step", "choose"}),
 )
 
 
@@ -32,7 +36,8 @@ class StepRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     building: Text | None = None
-    instruction: Text | None = None
+    instruction: Text | None = Field(None, description="With `run_id`, it is a follow-up.")
+    observation: LiveObservation | None = Field(None, description="In a live run: what is seen where it stands.")
     start: Text | None = Field(None, description="By default, the building's own start.")
     heading: FiniteFloat | None = None
     dataset: DatasetName | None = None
@@ -45,15 +50,26 @@ class StepRequest(BaseModel):
 
     @model_validator(mode="after")
     def is_of_one_form(self) -> Self:
-        given = set(self.model_dump(exclude_none=True))
+        given = {name for name, value in self if value is not None}
         for needed, optional in FORMS:
-            if given & needed:
+            if given & needed - {"instruction"}:
                 if missing := needed - given:
                     raise ValueError(f"{min(given & needed)} needs {' and '.join(sorted(missing))} beside it")
                 if extra := given - needed - optional:
                     raise ValueError(f"{min(extra)} cannot be given with {min(needed)}")
                 return self
-        raise ValueError("give building and instruction, or dataset, split and episode, or run_id")
+        raise ValueError(
+            "give building and instruction, observation and instruction, dataset, split and episode, or run_id"
+        )
+
+    @property
+    def follow_up(self) -> str | None:
+        return self.instruction.strip() if self.run_id is not None and self.instruction is not None else None
+
+    def is_answered_by(self, answer: "Move") -> bool:
+        """False if the step was taken without this call's instruction, or at another place."""
+        same_place = self.observation is None or self.observation.viewpoint == answer.viewpoint
+        return same_place and self.follow_up in (None, answer.follow_up)
 
 
 class Reasoning(BaseModel):
@@ -73,6 +89,7 @@ class Action(BaseModel):
     viewpoint: str = Field(description="Where the agent stands afterwards.")
     path: list[str] = Field(description="Edge by edge, from where it decided to where it stands.")
     heading: float = Field(description="Which way it faces afterwards.")
+    positions: list[Position] = Field([], description="Of each viewpoint in `path`, as last reported.")
 
 
 class Option(BaseModel):
@@ -89,6 +106,8 @@ class Move(BaseModel):
     run_id: str
     step: int
     viewpoint: str = Field(description="Where the agent decided.")
+    heading: float | None = Field(None, description="Which way it faced there.")
+    follow_up: str | None = Field(None, description="The new instruction, if one begins at this step.")
     done: bool
     outcome: Outcome | None
     action: Action

@@ -66,6 +66,7 @@ class Driver(ABC):
     name: str
     device: str
     perceives: tuple[str, ...]
+    far_candidates: int  # how many unvisited viewpoints its maps offer beside the neighbours
     batch_size: int  # how many runs to evaluate together
 
     def warm_up(self) -> None:  # noqa: B027

@@ -47,6 +47,7 @@ class NavigatorDriver(Driver):
     def __init__(self, navigator: Navigator, name: str = "navigator"):
         self.navigator, self.name = navigator, name
         self.device, self.perceives = str(navigator.device), navigator.perceives
+        self.far_candidates = navigator.config.far_candidates
         self.batch_size = CPU_BATCH_EPISODES
         if navigator.device.type != "cpu":
             self.batch_size = max(8, int(BATCH_WEIGHTS / navigator.llm.num_parameters()))

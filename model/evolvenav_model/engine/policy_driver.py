@@ -18,7 +18,7 @@ from evolvenav_world.views.store import WORDS
 
 
 class PolicyDriver(Driver):
-    device, batch_size = "cpu", 1
+    device, batch_size, far_candidates = "cpu", 1, sys.maxsize
 
     def __init__(self, policy: Policy):
         if isinstance(policy, type):
@@ -34,7 +34,7 @@ class PolicyDriver(Driver):
         self._policy = policy
 
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
-        return Walk(building, instruction, start, heading_rad, max_steps, sys.maxsize, self.perceives)
+        return Walk(building, instruction, start, heading_rad, max_steps, self.far_candidates, self.perceives)
 
     def batch(self, maps: Sequence[RunMap]) -> RunBatch:
         return PolicyBatch(self, maps)

@@ -133,7 +133,7 @@ class Search:
 
     def _look(self, panorama: Panorama) -> None:
         known = self._looks.get(panorama.viewpoint)
-        if known:
+        if known and np.array_equal(known.panorama.embeddings, panorama.embeddings):  # a robot brings a new picture
             look = replace(known, panorama=panorama)
         else:
             look = Look.of(panorama, match(panorama, self.names, self._rarities))
@@ -176,7 +176,7 @@ class Search:
         glimpses = np.stack([blank if c.is_stop else progress.glimpses[c.viewpoint] for c in candidates])
         unvisited = np.array([c.viewpoint not in looks for c in candidates])[:, None]
         best_positions = np.array([looks[viewpoint].panorama.position for viewpoint in progress.best])
-        positions = np.array([self._map.position(c.viewpoint) for c in candidates])
+        positions = np.array([c.position for c in candidates])
         to_best_m = np.linalg.norm(positions[:, None] - best_positions, axis=2)
         shared = np.broadcast_to(progress.shared, (len(candidates), *progress.shared.shape))
         score, glimpse = places[..., 0], glimpses[..., :2].max(2)
@@ -193,7 +193,7 @@ class Search:
 
     def _state(self, candidate: Candidate, progress: Progress) -> np.ndarray:
         run_map, viewpoint = self._map, candidate.viewpoint
-        earlier, position = run_map.earlier, run_map.position(viewpoint)
+        earlier, position = run_map.earlier, candidate.position
         others = (look.panorama.position for other, look in progress.looks.items() if other != viewpoint)
         nearest_m = min((math.dist(position, other) for other in others), default=0.0)
         steps_left = run_map.max_steps - candidate.step

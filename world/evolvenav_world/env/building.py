@@ -9,7 +9,6 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 
-from evolvenav_world.env.geometry import bearing, nearest_view
 from evolvenav_world.env.layout import Layout, Start, Viewpoint
 from evolvenav_world.env.panorama import Link
 from evolvenav_world.errors import NotFoundError, UserError
@@ -39,10 +38,7 @@ class Building:
         return cls(folder.name, layout, store.read_captions, store)
 
     def _link(self, here: Viewpoint, there: str) -> Link:
-        heading_rad, elevation_rad = bearing(here.position, self.positions[there])
-        angles = here.headings_rad.get(there, heading_rad) % math.tau, elevation_rad
-        position = self.positions[there]
-        return Link(there, *angles, math.dist(here.position, position), nearest_view(*angles), position)
+        return Link.between(here.position, there, self.positions[there], here.headings_rad.get(there))
 
     def require(self, viewpoint: str) -> str:
         if viewpoint not in self.positions:

@@ -1,11 +1,13 @@
 """What can be perceived from one viewpoint. These are plain values: none of them leads back to the building."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from evolvenav_world.env.geometry import bearing, nearest_view
 from evolvenav_world.env.layout import Position
 from evolvenav_world.errors import NotFoundError
 from evolvenav_world.views.captions import Slot
@@ -23,6 +25,13 @@ class Link(NamedTuple):
     distance_m: float
     view: int  # which of the 36 views shows it
     position: Position  # of the neighbour
+
+    @classmethod
+    def between(cls, origin: Position, viewpoint: str, position: Position, heading_rad: float | None = None) -> "Link":
+        """`heading_rad` is where the neighbour is seen, if that is not where it lies."""
+        bearing_rad, elevation_rad = bearing(origin, position)
+        angles = (bearing_rad if heading_rad is None else heading_rad) % math.tau, elevation_rad
+        return cls(viewpoint, *angles, math.dist(origin, position), nearest_view(*angles), position)
 
 
 @dataclass(frozen=True, eq=False)

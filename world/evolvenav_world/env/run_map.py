@@ -35,6 +35,7 @@ class Candidate:
     """A viewpoint to go to, or the choice to stop, whose path is the agent's own viewpoint alone."""
 
     path: tuple[str, ...]
+    position: Position  # of the path's end, as it was known at this step
     direction: Direction | None  # of the path's first edge
     seen_in: Panorama  # the latest panorama that showed the viewpoint
     view: int  # the view of `seen_in` that showed it
@@ -122,9 +123,9 @@ class RunMap:
         return self._describe(viewpoint)
 
     def offer(self, viewpoints: Iterable[str]) -> None:
-        """Adds seen viewpoints to this step's candidates, unless they are among them."""
-        offered = {candidate.viewpoint for candidate in self.candidates}
-        self.candidates.extend(self._describe(each) for each in dict.fromkeys(viewpoints) if each not in offered)
+        """Adds seen viewpoints to this step's candidates, unless they are among them or no known way leads there."""
+        new = self._routes.keys() - {candidate.viewpoint for candidate in self.candidates}
+        self.candidates.extend(self._describe(each) for each in dict.fromkeys(viewpoints) if each in new)
 
     def position(self, viewpoint: str) -> Position:
         return self._positions[viewpoint]
@@ -141,6 +142,8 @@ class RunMap:
     def see(self, panorama: Panorama) -> None:
         """Adds the panorama of the viewpoint where the run stands, and offers the next step's candidates."""
         here = panorama.viewpoint
+        if here != self.viewpoint:
+            self._end_last_move_at(here)
         links = {link.viewpoint: link for link in panorama.links}
         self.heading_rad = panorama.heading_rad
         self.visited[here] = panorama
@@ -150,6 +153,7 @@ class RunMap:
         self._sightings[here] = (panorama, nearest_view(self.heading_rad, 0.0))
         self._routes = self._known_routes(here)
         self._routes_from_start = self._known_routes(self.start.viewpoint)
+        self._bridge_from_start(panorama)
         self.routes_from_start.append(self._routes_from_start[here])
         for there, link in links.items():
             self._positions[there] = link.position
@@ -159,6 +163,20 @@ class RunMap:
         near = [viewpoint for viewpoint in unvisited if viewpoint in links]
         far = [viewpoint for viewpoint in unvisited if viewpoint not in links][: self._far_candidates]
         self.offered.append([self._describe(viewpoint) for viewpoint in [here, *near, *far]])
+
+    def _end_last_move_at(self, viewpoint: str) -> None:
+        """A robot may stop short on its way, or turn up somewhere else."""
+        way = self.chosen[-1].path
+        reached = way[: way.index(viewpoint) + 1] if viewpoint in way else (way[0], viewpoint)
+        self.path[-len(way) :] = reached
+
+    def _bridge_from_start(self, here: Panorama) -> None:
+        """Where no known edges lead here from the start, a straight line stands in for them."""
+        gap_m = math.dist(self.start.position, here.position)
+        gap_m, gap = self._routes_from_start.get(here.viewpoint, (gap_m, (self.start.viewpoint, here.viewpoint)))
+        for viewpoint in self._routes.keys() - self._routes_from_start.keys():
+            length_m, path = self._routes[viewpoint]
+            self._routes_from_start[viewpoint] = (gap_m + length_m, (*gap, *path[1:]))
 
     def _known_routes(self, origin: str) -> dict[str, KnownRoute]:
         """The shortest route to each seen viewpoint, the nearest first. A route passes visited viewpoints only."""
@@ -182,6 +200,7 @@ class RunMap:
         first = here.link(path[1]) if len(path) > 1 else None
         return Candidate(
             path=path,
+            position=self._positions[viewpoint],
             direction=direction_of(first.heading_rad - here.heading_rad, first.elevation_rad) if first else None,
             seen_in=seen_in,
             view=view,

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolvenav_world.datasets.dataset import Dataset
 from evolvenav_world.datasets.episodes import Episode
+from evolvenav_world.env.building import Building
 from evolvenav_world.evaluation.metrics import Scores
 
 CALIBRATION_BINS = 10
@@ -27,6 +29,12 @@ class Verdict(NamedTuple):
     @property
     def right(self) -> bool:
         return not self.claimed if self.absent else self.at_goal and self.claimed
+
+
+def score_run(dataset: Dataset, building: Building, episode: Episode, path: Sequence[str], claimed: bool) -> Scores:
+    """The dataset's metrics if the episode has goals, and `strict` if it has a kind."""
+    scores = dataset.score(building, episode, path) if episode.goals else {}
+    return scores | ({"strict": 100.0 * Verdict.of(episode, path[-1], claimed).right} if episode.kind else {})
 
 
 def strict_scores(verdicts: Sequence[Verdict]) -> Scores:

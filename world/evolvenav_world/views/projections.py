@@ -27,10 +27,10 @@ def cube_to_panorama(faces: Sequence[Image.Image], axes: np.ndarray | None = Non
     headings_rad = ((np.arange(4 * side, dtype=np.float32) + 0.5) / (4 * side) - 0.5) * math.tau
     elevations_rad = (0.5 - (np.arange(2 * side, dtype=np.float32) + 0.5) / (2 * side)) * math.pi
     bands = np.array_split(elevations_rad[:, None], math.ceil(2 * side / BAND_ROWS))
-    return Image.fromarray(np.concatenate([_look(pixels, face_axes, _rays(headings_rad, band)) for band in bands]))
+    return Image.fromarray(np.concatenate([_look(pixels, face_axes, unit_rays(headings_rad, band)) for band in bands]))
 
 
-def _rays(heading_rad: np.ndarray, elevation_rad: np.ndarray) -> np.ndarray:
+def unit_rays(heading_rad: np.ndarray, elevation_rad: np.ndarray) -> np.ndarray:
     level = np.cos(elevation_rad)
     parts = np.broadcast_arrays(np.sin(heading_rad) * level, np.cos(heading_rad) * level, np.sin(elevation_rad))
     return np.stack(parts, -1)
