@@ -18,7 +18,7 @@ from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import user_root
 from evolvenav_world.importers import archive, import_building
-from evolvenav_world.importers.solver import Sighting, solve
+from evolvenav_world.importers.solver import Bearing, solve
 from evolvenav_world.world import World
 from tours import (
     EDGES,
@@ -135,7 +135,7 @@ def test_the_solver_finds_the_norths_of_a_house_from_rough_bearings(world, seed)
     ids, norths_rad = list(house.positions), [0] + [rng.uniform(0, math.tau) for _ in range(len(house.positions) - 1)]
     tree = nx.minimum_spanning_tree(house.graph)
     sightings = [
-        Sighting(ids.index(a), ids.index(b), link.heading_rad - norths_rad[ids.index(a)] + rng.gauss(0, 0.05))
+        Bearing(ids.index(a), ids.index(b), link.heading_rad - norths_rad[ids.index(a)] + rng.gauss(0, 0.05))
         for a in ids
         for b, link in house.links[a].items()
         if tree.has_edge(a, b) or rng.random() < 0.7

@@ -57,7 +57,7 @@ class PanoramaTokens:
         return cls(panorama, pose, list(range(36)), angles, [view in SHOWN_VIEWS for view in range(36)], [])
 
 
-class Sighting(NamedTuple):
+class SeenToken(NamedTuple):
     tokens: PanoramaTokens
     place: int  # among them
 
@@ -66,9 +66,9 @@ class Sighting(NamedTuple):
 class Node:
     """The terms of one scene vector. A stop has `on_map` alone, and a bare view `in_sight` and `local` alone."""
 
-    sightings: tuple[Sighting, ...] = ()  # their tokens are averaged
+    sightings: tuple[SeenToken, ...] = ()  # their tokens are averaged
     on_map: Geometry | None = None
-    in_sight: Sighting | None = None
+    in_sight: SeenToken | None = None
     local: Geometry = (0.0,) * 14  # the start's geometry and its own
     far: bool = False
 
@@ -79,7 +79,7 @@ class NodeMap(MoveNames):
     def __init__(self, run_map: RunMap):
         super().__init__(run_map)
         self._visits: list[PanoramaTokens] = []
-        self._sightings: dict[str, list[Sighting]] = defaultdict(list)  # in the order of first sight
+        self._sightings: dict[str, list[SeenToken]] = defaultdict(list)  # in the order of first sight
         self._counts: list[dict[str, int]] = []  # at each step, how many sightings each viewpoint had
         if run_map.earlier:
             earlier = NodeMap(run_map.earlier)
@@ -90,7 +90,7 @@ class NodeMap(MoveNames):
         while len(self._visits) <= step:
             tokens = PanoramaTokens.of_visit(self.map.offered[len(self._visits)][0].here, self._next_pose())
             for place, viewpoint in enumerate(tokens.neighbours):
-                self._sightings[viewpoint].append(Sighting(tokens, place))
+                self._sightings[viewpoint].append(SeenToken(tokens, place))
             self._visits.append(tokens)
             self._counts.append({viewpoint: len(each) for viewpoint, each in self._sightings.items()})
         return self._visits[step]
@@ -123,7 +123,7 @@ class NodeMap(MoveNames):
     def shown_views(self, step: int) -> list[Node]:
         visit = self.visit(step)
         tokens = PanoramaTokens.of_views(visit.panorama, visit.pose)
-        return [Node(in_sight=Sighting(tokens, view)) for view in SHOWN_VIEWS]
+        return [Node(in_sight=SeenToken(tokens, view)) for view in SHOWN_VIEWS]
 
     def direction(self, candidate: Candidate) -> Direction | None:
         """Along the straight line, even to a viewpoint that is no neighbour."""

@@ -19,7 +19,7 @@ MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention cos
 REASONED_TOKENS = 100  # of a longer instruction, a cued reasoning reads only so many at the end
 
 
-class Wording(NamedTuple):
+class PromptWording(NamedTuple):
     instruction: str = "{}"
     history_item: str = ""
     candidates: str = ""
@@ -33,8 +33,8 @@ class Wording(NamedTuple):
 
 
 WORDINGS = {
-    "compact": Wording(),
-    "paper": Wording(
+    "compact": PromptWording(),
+    "paper": PromptWording(
         instruction="Follow the instruction through the building. At each step pick one candidate, where (0) means to "
         "stop, and then give your reasoning.\n### Instruction: {}\n### History:",
         history_item=" ({}) ",

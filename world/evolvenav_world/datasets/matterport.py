@@ -14,7 +14,7 @@ from evolvenav_world.views.store import ViewStore
 SUFFIX = "_connectivity.json"
 
 
-class Node(BaseModel):
+class ConnectivityRow(BaseModel):
     image_id: str
     pose: list[FiniteFloat] = Field(min_length=16, max_length=16)  # a 4×4 matrix, row by row
     included: bool
@@ -41,7 +41,7 @@ def scan_files(root: Path, graph: Path) -> tuple[Path, Path]:
 
 def load_scan(root: Path, path: Path) -> Building:
     scan = path.name.removesuffix(SUFFIX)
-    nodes = read_json(path, list[Node])
+    nodes = read_json(path, list[ConnectivityRow])
     if any(len(node.unobstructed) != len(nodes) for node in nodes):
         raise UserError(f"{path} is malformed: 'unobstructed' needs one entry for each of its {len(nodes)} viewpoints")
     viewpoints = [

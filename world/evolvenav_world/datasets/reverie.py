@@ -33,13 +33,13 @@ class ObjectRow(PathRow):
         return f"{self.path_id}_{self.object_id}"
 
 
-class Box(BaseModel):
+class ObjectBox(BaseModel):
     visible_pos: list[int]  # the views that show the object
 
 
-def _read_boxes(path: Path) -> Iterable[tuple[str, dict[str, Box]]]:
+def _read_boxes(path: Path) -> Iterable[tuple[str, dict[str, ObjectBox]]]:
     """The boxes by object, for each `<scan>_<viewpoint>`."""
-    shape = dict[str, dict[str, Box]]
+    shape = dict[str, dict[str, ObjectBox]]
     if not path.is_dir():
         return read_json(path, shape).items()
     return ((file.stem, boxes) for file in path.glob("[!.]*.json") for boxes in read_json(file, shape).values())

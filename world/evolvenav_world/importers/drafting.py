@@ -11,7 +11,7 @@ import networkx as nx
 from evolvenav_world.env.layout import Layout, Start, Viewpoint
 from evolvenav_world.errors import UserError
 from evolvenav_world.importers.pictures import turned
-from evolvenav_world.importers.placing import Pose, add_ways_back, estimated_poses, measured_poses, nearest_pairs
+from evolvenav_world.importers.placing import ScenePose, add_ways_back, estimated_poses, measured_poses, nearest_pairs
 from evolvenav_world.importers.source import Source, listing
 from evolvenav_world.importers.tour import Draft, Hotspot, Scene, Tour, check_link_count
 
@@ -72,7 +72,7 @@ def _check_bearings(tour: Tour, graph: nx.Graph) -> None:
             )
 
 
-def _check_lengths(tour: Tour, graph: nx.Graph, poses: dict[str, Pose], source: Source) -> None:
+def _check_lengths(tour: Tour, graph: nx.Graph, poses: dict[str, ScenePose], source: Source) -> None:
     lengths_m = {(a, b): math.dist(poses[a].position, poses[b].position) for a, b in graph.edges}
     if lengths_m and not USUAL_STEP_M[0] <= (usual_m := median(lengths_m.values())) <= USUAL_STEP_M[1]:
         raise UserError(f"{tour.file} puts linked photos about {usual_m:.3g} apart: lengths must be in metres")
@@ -110,7 +110,7 @@ def _safe_ids(ids: Iterable[str]) -> dict[str, str]:
     return safe
 
 
-def _viewpoint(id: str, scene: Scene, pose: Pose, neighbors: Iterable[str], ids: dict[str, str]) -> Viewpoint:
+def _viewpoint(id: str, scene: Scene, pose: ScenePose, neighbors: Iterable[str], ids: dict[str, str]) -> Viewpoint:
     return Viewpoint(
         id=ids[id],
         name=scene.name or id,
@@ -120,5 +120,5 @@ def _viewpoint(id: str, scene: Scene, pose: Pose, neighbors: Iterable[str], ids:
     )
 
 
-def _heading(pose: Pose, yaw_rad: float) -> float:
+def _heading(pose: ScenePose, yaw_rad: float) -> float:
     return round((pose.heading_rad + yaw_rad) % math.tau, 4)

@@ -26,7 +26,7 @@ DEPTH = 3  # of folders that are searched: a zip of a Marzipano export has its d
 
 def read_source(path: Path) -> tuple[Draft, list[str]]:
     """With the warnings. A file is read alone. In a folder, the descriptions nearest to the top count."""
-    search = Search(Source(path if path.is_dir() else path.parent))
+    search = TourFinder(Source(path if path.is_dir() else path.parent))
     levels = (sorted(path.glob("/".join(["[!.]*"] * depth))) for depth in range(1, DEPTH + 1))
     for paths in levels if path.is_dir() else [[path]]:
         if draft := search.read([file for file in paths if file.is_file()]):
@@ -37,7 +37,7 @@ def read_source(path: Path) -> tuple[Draft, list[str]]:
     raise causes[0] if causes else UserError(f"{path} holds nothing to import. {FORMATS}")
 
 
-class Search:
+class TourFinder:
     """A file that cannot be read stops nothing while another may describe the building."""
 
     def __init__(self, source: Source):

@@ -24,7 +24,7 @@ class View(Camel):
     yaw: float = 0.0
 
 
-class Link(Camel):
+class LinkHotspot(Camel):
     yaw: float
     target: str
 
@@ -34,18 +34,18 @@ class Size(Camel):
     size: PositiveInt
 
 
-class Place(Camel):
+class MarzipanoScene(Camel):
     id: str
     name: str = ""
     levels: list[Size] = Field(max_length=32)
     initial_view_parameters: View = View()
-    link_hotspots: tuple[Link, ...] = ()
+    link_hotspots: tuple[LinkHotspot, ...] = ()
     info_hotspots: Any = None
 
 
 class AppData(Camel):
     name: str = ""
-    scenes: list[Place]
+    scenes: list[MarzipanoScene]
 
 
 def find_app_data(script: Script) -> dict[str, Any] | None:
@@ -82,7 +82,7 @@ def read_marzipano(script: Script, source: Source) -> Tour:
     return Tour(file, data.name, scenes)
 
 
-def _picture(place: Place, folder: Path, source: Source) -> Picture:
+def _picture(place: MarzipanoScene, folder: Path, source: Source) -> Picture:
     def tile(level: int, face: str, row: int, column: int) -> Path:
         return source.find(folder, f"{level}/{face}/{row}/{column}.jpg")
 

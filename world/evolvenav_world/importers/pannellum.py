@@ -42,7 +42,7 @@ class MultiRes(Camel):
     cube_resolution: int = Field(ge=1, le=2**32)
 
 
-class Place(Camel):
+class PannellumScene(Camel):
     type: str = ""
     title: str = ""
     base_path: str = ""
@@ -72,7 +72,7 @@ class Defaults(Camel):
 
 class Config(Camel):
     default: Defaults = Defaults()
-    scenes: dict[str, Place]
+    scenes: dict[str, PannellumScene]
 
 
 class Spots(Camel):
@@ -142,7 +142,7 @@ def _inherited(script: Script, options: Options, source: Source) -> Options:
             raise UserError(f"{code}, and the tour's scenes are in it")
         source.warn(f"{code}: any scene that it adds is left out")
     check_count(script.file, len(scenes))
-    used = {field.alias for field in Place.model_fields.values()} - {"title"}
+    used = {field.alias for field in PannellumScene.model_fields.values()} - {"title"}
     shared = {key: value for key, value in (options | default).items() if key in used}
     places = {id: shared | _known(own, source) if isinstance(own, dict) else own for id, own in scenes.items()}
     spots = (place.get("hotSpots") for place in places.values() if isinstance(place, dict))
@@ -230,7 +230,7 @@ class Files(NamedTuple):
         return find_url(url, self.config.parent, self.source)
 
 
-def _picture(files: Files, id: str, place: Place) -> tuple[Picture, Framing]:
+def _picture(files: Files, id: str, place: PannellumScene) -> tuple[Picture, Framing]:
     framing = place.framing(Framing())
     if place.multi_res and place.type in ("multires", ""):
         return levelled(_multi_res(files, id, place.multi_res), framing), framing

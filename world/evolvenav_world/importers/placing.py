@@ -10,30 +10,31 @@ from scipy.spatial.distance import cdist
 
 from evolvenav_world.env.geometry import bearing, wrap
 from evolvenav_world.env.layout import Position
-from evolvenav_world.importers.solver import HINTED, MEASURED, STEP_M, Compass, Sighting, solve
+from evolvenav_world.importers.solver import HINTED, MEASURED, STEP_M, Bearing, Compass, solve
 from evolvenav_world.importers.tour import Hotspot, Scene
 
 CAMERA_HEIGHT_M = 1.5
 BEND_RAD = math.radians(45)  # a link that points further than this from its target goes round a corner
 
 
-class Pose(NamedTuple):
+class ScenePose(NamedTuple):
     position: Position
     heading_rad: float  # of the picture's centre
 
 
-def measured_poses(scenes: dict[str, Scene]) -> dict[str, Pose]:
+def measured_poses(scenes: dict[str, Scene]) -> dict[str, ScenePose]:
     """A picture with no heading is turned so that its links point at their targets. With neither, it faces +y."""
     positions = {id: scene.position for id, scene in scenes.items() if scene.position}
     poses = {}
     for id, scene in scenes.items():
         yaws_rad = {spot.target: spot.yaw_rad for spot in scene.hotspots if spot.yaw_rad is not None}
         votes = (cmath.rect(1, bearing(positions[id], positions[to])[0] - yaw) for to, yaw in yaws_rad.items())
-        poses[id] = Pose(positions[id], cmath.phase(sum(votes)) if scene.heading_rad is None else scene.heading_rad)
+        heading_rad = cmath.phase(sum(votes)) if scene.heading_rad is None else scene.heading_rad
+        poses[id] = ScenePose(positions[id], heading_rad)
     return poses
 
 
-def estimated_poses(scenes: dict[str, Scene], graph: nx.Graph) -> dict[str, Pose]:
+def estimated_poses(scenes: dict[str, Scene], graph: nx.Graph) -> dict[str, ScenePose]:
     """All on one storey. Parts that no link joins are set side by side."""
     poses, left_m = {}, 0.0
     for part in nx.connected_components(graph):
@@ -42,14 +43,14 @@ def estimated_poses(scenes: dict[str, Scene], graph: nx.Graph) -> dict[str, Pose
         places[:, 0] += left_m - places[:, 0].min()
         left_m = places[:, 0].max() + 3 * STEP_M
         for id, heading_rad, (x, y) in zip(ids, headings_rad.tolist(), places.round(3).tolist(), strict=True):
-            poses[id] = Pose((x, y, CAMERA_HEIGHT_M), heading_rad)
+            poses[id] = ScenePose((x, y, CAMERA_HEIGHT_M), heading_rad)
     return poses
 
 
-def _sightings(scenes: dict[str, Scene], ids: list[str]) -> list[Sighting]:
+def _sightings(scenes: dict[str, Scene], ids: list[str]) -> list[Bearing]:
     number = {id: index for index, id in enumerate(ids)}
     return [
-        Sighting(number[id], number[spot.target], spot.yaw_rad, spot.distance_m, spot.arrival_yaw_rad)
+        Bearing(number[id], number[spot.target], spot.yaw_rad, spot.distance_m, spot.arrival_yaw_rad)
         for id in ids
         for spot in scenes[id].hotspots
         if spot.yaw_rad is not None
@@ -63,7 +64,7 @@ def _compasses(scenes: list[Scene]) -> list[Compass]:
     return measured + (hinted if len({hint.heading_rad for hint in hinted}) > 1 else hinted[:1])
 
 
-def nearest_pairs(poses: dict[str, Pose]) -> list[tuple[str, str]]:
+def nearest_pairs(poses: dict[str, ScenePose]) -> list[tuple[str, str]]:
     """The relative neighbourhood graph: pairs with no third place that is nearer to both. It is always connected."""
     ids, positions = list(poses), [pose.position for pose in poses.values()]
     gaps = cdist(positions, positions).astype(np.float32)
@@ -74,7 +75,7 @@ def nearest_pairs(poses: dict[str, Pose]) -> list[tuple[str, str]]:
     ]
 
 
-def add_ways_back(scenes: dict[str, Scene], poses: dict[str, Pose]) -> None:
+def add_ways_back(scenes: dict[str, Scene], poses: dict[str, ScenePose]) -> None:
     """The way back along a one-way link is straight at its scene, unless the link itself does not point straight.
 
     Then it leads through rooms that the tour leaves out, and takes the door of the shortest way back that is shown.

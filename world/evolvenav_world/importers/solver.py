@@ -21,7 +21,7 @@ STEP_SPREAD, DISTANCE_SPREAD = 0.7, 0.02  # of the logarithm of a length that is
 MEASURED, HINTED = 1e3, 1e-2  # weights, where a link that both ends show has 1
 
 
-class Sighting(NamedTuple):
+class Bearing(NamedTuple):
     """Scenes are numbers here, and angles are clockwise from the centre of `here`'s picture."""
 
     here: int
@@ -49,7 +49,7 @@ class Equation(NamedTuple):
     weight: float
 
 
-def solve(count: int, sightings: Sequence[Sighting], compasses: Sequence[Compass]) -> tuple[np.ndarray, np.ndarray]:
+def solve(count: int, sightings: Sequence[Bearing], compasses: Sequence[Compass]) -> tuple[np.ndarray, np.ndarray]:
     """For scenes that are all connected: the headings of their pictures' centres, and [count, 2] positions."""
     compasses = compasses or [Compass(0, 0.0, MEASURED)]
     headings_rad = _first_headings(count, sightings, compasses)
@@ -63,7 +63,7 @@ def solve(count: int, sightings: Sequence[Sighting], compasses: Sequence[Compass
     return fitted[:, 0], fitted[:, 1:] - fitted[0, 1:]
 
 
-def _first_headings(count: int, sightings: Sequence[Sighting], compasses: Sequence[Compass]) -> np.ndarray:
+def _first_headings(count: int, sightings: Sequence[Bearing], compasses: Sequence[Compass]) -> np.ndarray:
     yaws_rad = {(s.here, s.there): s.yaw_rad for s in sightings}
     equations = [Equation(c.scene, c.scene, 0, cmath.rect(1, c.heading_rad), c.weight) for c in compasses]
     for here, there, yaw_rad, _, arrival_yaw_rad in sightings:
@@ -91,7 +91,7 @@ def _robust_solve(count: int, equations: Sequence[Equation], spread: float, on_c
     return solution
 
 
-def _refine(start: np.ndarray, sightings: Sequence[Sighting], compasses: Sequence[Compass]) -> np.ndarray:
+def _refine(start: np.ndarray, sightings: Sequence[Bearing], compasses: Sequence[Compass]) -> np.ndarray:
     """`start` and the result are [scenes, (heading, x, y)]."""
     here, there, yaw_rad = (np.array([sighting[field] for sighting in sightings]) for field in range(3))
     lengths_m = np.array([s.distance_m or STEP_M for s in sightings])

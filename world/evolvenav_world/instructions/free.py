@@ -81,7 +81,7 @@ def _ask(namer: Namer, target: Target, start: str) -> str:
         return say(namer.rng, "(the |){}", target.text)
     if form < 0.4:
         return say(namer.rng, ERRANDS, target.text)
-    return requests.ask(namer, requests.Target("", target.text, target.goal.accepted), start, namer.rng)
+    return requests.ask(namer, requests.Destination("", target.text, target.goal.accepted), start, namer.rng)
 
 
 def _chat(namer: Namer, text: str) -> str:

@@ -57,13 +57,13 @@ NO_INSTRUCTIONS = (
 )
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     landmark: str
     text: str
     goals: Sequence[str]
 
 
-def draw_target(survey: Survey, rng: Random) -> Target | None:
+def draw_target(survey: Survey, rng: Random) -> Destination | None:
     rooms = [room for room in survey.by_room if room != "hallway" or rng.random() < 0.3]
     if not rooms:
         return None
@@ -71,12 +71,13 @@ def draw_target(survey: Survey, rng: Random) -> Target | None:
     area, kind = survey.areas[rng.choice(survey.by_room[room])], rng.random()
     thing = survey.thing_by(rng, area)
     if not thing or kind < 0.42:
-        return _on_a_storey(survey, Target(room, survey.name(rng, room) + survey.decor(rng), survey.by_room[room]), rng)
+        text = survey.name(rng, room) + survey.decor(rng)
+        return _on_a_storey(survey, Destination(room, text, survey.by_room[room]), rng)
     if kind < 0.74:
-        return _on_a_storey(survey, Target(thing, survey.name(rng, thing), survey.things[thing]), rng)
+        return _on_a_storey(survey, Destination(thing, survey.name(rng, thing), survey.things[thing]), rng)
     goals = [viewpoint for viewpoint in survey.things[thing] if survey.rooms.get(viewpoint) == room]
     if kind < 0.88:
-        return Target(
+        return Destination(
             "",
             say(
                 rng,
@@ -88,10 +89,10 @@ def draw_target(survey: Survey, rng: Random) -> Target | None:
         )
     whole = sorted({viewpoint for goal in goals for viewpoint in survey.areas[goal]})
     text = say(rng, "({0}|{0}|room) (with|that has|with) (the|a) {1}", survey.name(rng, room), survey.name(rng, thing))
-    return Target("", text, whole)
+    return Destination("", text, whole)
 
 
-def _on_a_storey(survey: Survey, target: Target, rng: Random) -> Target:
+def _on_a_storey(survey: Survey, target: Destination, rng: Random) -> Destination:
     if not survey.upstairs or rng.random() < 0.45:
         return target
     up = rng.choice(target.goals) in survey.upstairs
@@ -100,17 +101,17 @@ def _on_a_storey(survey: Survey, target: Target, rng: Random) -> Target:
         if up
         else ("{} downstairs", "downstairs {}", "{} on the (ground|lower|bottom) floor")
     )
-    return Target("", say(rng, patterns, target.text), [v for v in target.goals if (v in survey.upstairs) == up])
+    return Destination("", say(rng, patterns, target.text), [v for v in target.goals if (v in survey.upstairs) == up])
 
 
-def absent_target(survey: Survey, rng: Random) -> Target:
+def absent_target(survey: Survey, rng: Random) -> Destination:
     """Only a generated house is known well enough for this."""
     present = {*survey.by_room, *survey.things, "window", "doorway", "curtains", "pillows", "books", "oven", "lounge"}
     landmark = rng.choice([each for each in rng.choice((ROOMS, THINGS)) if each not in present])
-    return Target(landmark, landmark, ())
+    return Destination(landmark, landmark, ())
 
 
-def ask(survey: Survey, target: Target, start: str, rng: Random) -> str:
+def ask(survey: Survey, target: Destination, start: str, rng: Random) -> str:
     if survey.careful:
         return say(rng, PLAINLY, target.text)
     text = say(rng, PLAINLY + ASKING, target.text)

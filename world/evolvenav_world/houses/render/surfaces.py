@@ -13,7 +13,7 @@ TEXEL_BLOCK = 256  # textures start at multiples of this, so that a float holds 
 BLANK = np.full((1, 1, 4), 255, dtype=np.uint8)
 
 
-class Table:
+class LookupTable:
     """Rows of floats, looked up with one index for each ray."""
 
     def __init__(self, rows: np.ndarray) -> None:
@@ -42,7 +42,7 @@ class Surfaces:
     def __init__(self, parts: list[Part]) -> None:
         corners = np.concatenate([part.corners for part in parts], dtype=np.float32)
         finishes = {finish: index for index, finish in enumerate(dict.fromkeys(part.finish for part in parts))}
-        self.triangles = Table(np.concatenate([_triangle_rows(part, finishes[part.finish]) for part in parts]))
+        self.triangles = LookupTable(np.concatenate([_triangle_rows(part, finishes[part.finish]) for part in parts]))
         self.finishes, self.texels = _finish_tables(list(finishes))
         mesh = mi.Mesh("house", vertex_count=3 * len(corners), face_count=len(corners))
         buffers = mi.traverse(mesh)
@@ -90,7 +90,7 @@ def _triangle_rows(part: Part, finish: int) -> np.ndarray:
     return np.column_stack([at_corners, flat, np.full(len(flat), finish)]).astype(np.float32)
 
 
-def _finish_tables(finishes: list[Finish]) -> tuple[Table, mi.UInt32]:
+def _finish_tables(finishes: list[Finish]) -> tuple[LookupTable, mi.UInt32]:
     rows, texels, start = [], [], 0
     for each in finishes:
         texture = BLANK if each.texture is None else each.texture
@@ -99,4 +99,4 @@ def _finish_tables(finishes: list[Finish]) -> tuple[Table, mi.UInt32]:
         packed = np.ascontiguousarray(texture).view(np.uint32).ravel()
         texels.append(np.pad(packed, (0, -len(packed) % TEXEL_BLOCK)))
         start += len(texels[-1]) // TEXEL_BLOCK
-    return Table(np.array(rows)), mi.UInt32(np.concatenate(texels))
+    return LookupTable(np.array(rows)), mi.UInt32(np.concatenate(texels))

@@ -11,7 +11,7 @@ import drjit as dr
 import numpy as np
 
 from evolvenav_world.houses.render.stage import Stage
-from evolvenav_world.houses.render.surfaces import Hit, Surfaces, Table, mi
+from evolvenav_world.houses.render.surfaces import Hit, LookupTable, Surfaces, mi
 
 BOUNCES = 3
 PASSING_COST = 0.34  # the part of a bounce that a mirror or a pane of glass uses up
@@ -39,7 +39,8 @@ class Tracer:
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
         self.surfaces = Surfaces(stage.parts)
-        self.lights = Table(np.array([[*each.box, *each.intensity, *each.aim, each.radius_m] for each in stage.lights]))
+        lights = [[*each.box, *each.intensity, *each.aim, each.radius_m] for each in stage.lights]
+        self.lights = LookupTable(np.array(lights))
 
     def trace(self, origin: mi.Vector3f, direction: mi.Vector3f, sample: mi.Float) -> Path:
         """One path for each direction. Successive values of `sample` spread evenly over every random choice."""
