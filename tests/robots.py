@@ -1,6 +1,8 @@
 """For live runs: a small building, a policy that needs no model, and a tiny image-text model."""
 
 import base64
+import os
+import sys
 from io import BytesIO
 
 import pytest
@@ -11,6 +13,7 @@ from evolvenav_model.policy import Decision
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.layout import Layout
 from evolvenav_world.files import write_text
+from servers import Server
 from tours import EDGES, PLACES, save, sphere
 
 
@@ -22,6 +25,11 @@ class Explorer:
     def act(self, observation):
         told = f"{observation.instruction} {' '.join(observation.visited)} {len(observation.panorama.image)}"
         return Decision(observation.candidates[0].viewpoint, told)
+
+
+def explorer_server(database, **environment):
+    options = f"--database={database}", "--no-page", "--policy=robots:Explorer"
+    return Server(*options, PYTHONPATH=os.pathsep.join(sys.path), **environment)
 
 
 @pytest.fixture

@@ -2,10 +2,9 @@
 
 import json
 import math
-import os
 import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import replace
 from io import BytesIO
 from threading import Event
@@ -22,10 +21,11 @@ from sqlalchemy import create_engine
 from evolvenav_backend.live import reader
 from evolvenav_backend.schemas.common import LIMITS
 from evolvenav_benchmarks.robot import Robot
-from evolvenav_model.config import AgentConfig, SearchConfig
+from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.navigator_driver import NavigatorDriver
 from evolvenav_model.engine.policy_driver import PolicyDriver
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.navillm.node_map import NodeMap
 from evolvenav_model.perception import percepts, precompute
 from evolvenav_model.prompting.evidence import Search
 from evolvenav_world.env.building import Building
@@ -35,8 +35,8 @@ from evolvenav_world.files import user_root
 from evolvenav_world.views.embeddings import EMBEDDINGS, unit_vectors
 from evolvenav_world.views.features import SIGLIP
 from evolvenav_world.views.store import WORDS
-from robots import Explorer, encoded, seen
-from servers import KEY, LOOPBACK, STREAM, TYPED, Server, connect, step, story
+from robots import Explorer, encoded, explorer_server, seen
+from servers import KEY, LOOPBACK, STREAM, TYPED, connect, step, story
 from tours import PLACES, ray_at, sphere
 
 GO = "Find the red sofa."
@@ -67,9 +67,9 @@ def picture(client, run_id, viewpoint, **query):
     return Image.open(BytesIO(response.raise_for_status().content))
 
 
-def tiny_driver(shipped, backbone, **settings):
+def image_agent(shipped, backbone):
     torch.manual_seed(0)
-    config = AgentConfig(backbone=backbone, scene_width=32, vocabulary="template", **settings)
+    config = AgentConfig(backbone=backbone, scene_width=32, vocabulary="template", perception=SIGLIP)
     return NavigatorDriver(Navigator(config, shipped.lexicon).to(shipped.device).eval())
 
 
@@ -82,9 +82,7 @@ def test_observations_give_the_run_of_the_stored_building(
     folder = shutil.copytree(ring.panorama("hall").parent.parent, user_root() / "buildings" / "ring")
     model = percepts.panorama_embedder() if perception == WORDS else percepts._encoder(perception)
     precompute.perceive(Building.from_folder(folder), perception, load=lambda _: model)
-    client = start_server(
-        driver=tiny_driver(shipped, tiny_backbone, perception=SIGLIP) if perception == SIGLIP else None
-    )
+    client = start_server(driver=image_agent(shipped, tiny_backbone) if perception == SIGLIP else None)
     choices = ["kitchen", "porch", "study", "hall", None]
     stored = walk(client, None, choices, building="ring", start="hall", heading=0.5)
     live = walk(client, Robot(ring), choices)
@@ -102,10 +100,9 @@ def test_the_real_model_reads_a_picture_as_the_demo_has_it_stored(world):
 
 @sqlite_only
 def test_a_run_with_drifting_poses_goes_on_from_the_database_as_from_the_cache(
-    start_server, ring, tiny_siglip, shipped, tiny_backbone
+    start_server, ring, tiny_siglip, searcher
 ):
-    search = {"prompt": "compact", "head": "candidates", "cue": True, "search": SearchConfig()}
-    driver, choices = tiny_driver(shipped, tiny_backbone, **search), ["kitchen", "hall", "kitchen", None]
+    driver, choices = NavigatorDriver(deepcopy(searcher).eval()), ["kitchen", "hall", "kitchen", None]
     cached, replayed = (
         walk(start_server(driver=driver, cache_bytes=size), Robot(ring, noise_m=0.5), choices) for size in (1 << 28, 1)
     )
@@ -180,6 +177,7 @@ def test_whatever_a_robot_reports_the_map_offers_only_ways_that_were_last_listed
     for _ in range(6):
         run_map.offer(search.returns())
         assert all(np.isfinite(each.matches).all() for each in search.evidence(run_map.candidates))
+        assert all(map(NodeMap(run_map).node, run_map.candidates))
         for path in (candidate.path for candidate in run_map.candidates):
             assert path[0] == run_map.path[-1]
             assert all(path[n + 1] in listed[path[n]] for n in range(len(path) - 1))
@@ -211,8 +209,7 @@ def test_a_live_run_goes_on_after_kill_9(database, ring):
     def request(viewpoint, **fields):
         return {"observation": seen(ring, viewpoint)} | fields
 
-    options = f"--database={database}", "--no-page", "--policy=robots:Explorer"
-    with Server(*options, PYTHONPATH=os.pathsep.join(sys.path)) as server:
+    with explorer_server(database) as server:
         first, key = request("hall", instruction=GO), {"Idempotency-Key": "first"}
         with connect(server.url) as client:
             answer = client.post("/step", json=first, headers=key).json()
@@ -322,3 +319,16 @@ def test_reading_a_picture_holds_up_no_other_step_and_few_may_wait(start_server,
         assert (client.post("/step", json=first).status_code, waiting.done()) == (429, False)
         opened.set()
         assert waiting.result()["viewpoint"] == "hall"
+
+
+def test_a_searching_agent_looks_at_the_new_picture_of_a_place_that_it_knows(world):
+    store = world.building("alder").store
+    old, new = (
+        Panorama("a", (0, 0, 0), 0, (Link.between((0, 0, 0), "b", (0, 2, 0)),), embeddings=store.embeddings(viewpoint))
+        for viewpoint in ("v01", "v05")
+    )
+    returned, fresh = RunMap("Find the sofa.", old, 30, 2), RunMap("Find the sofa.", new, 30, 2)
+    returned.take(returned.candidate("b"))
+    returned.see(new)
+    matches = [Search(run_map, {}).matches_at(run_map.candidates[0]) for run_map in (returned, fresh)]
+    assert matches[0] == matches[1] != Search(returned, {}).matches_at(returned.offered[0][0])

@@ -99,8 +99,8 @@ class NodeMap(MoveNames):
         """The agent faces the way that it came, and looks up or down after a steep edge."""
         step = len(self._visits)
         here, elevation_rad = self.map.offered[step][0].here, 0.0
-        if step:
-            elevation_rad = self.map.visited[self.map.chosen[step - 1].path[-2]].link(here.viewpoint).elevation_rad
+        if step and (last := self.map.last_links[step - 1]).viewpoint == here.viewpoint:  # a robot may be elsewhere
+            elevation_rad = last.elevation_rad
         return Pose(*VIEW_ANGLES_RAD[nearest_view(here.heading_rad, elevation_rad)])
 
     def in_order(self, step: int) -> list[Candidate]:
@@ -114,7 +114,7 @@ class NodeMap(MoveNames):
             return Node(on_map=STOP_GEOMETRY)
         visit, viewpoint = self.visit(candidate.step), candidate.viewpoint
         sightings = tuple(self._sightings[viewpoint][: self._counts[candidate.step].get(viewpoint, 0)])
-        geometry = _geometry(visit, self.map.position(viewpoint), candidate.from_agent.route_m, candidate.path)
+        geometry = _geometry(visit, candidate.position, candidate.from_agent.route_m, candidate.path)
         if viewpoint not in visit.neighbours:
             return Node(sightings, geometry, far=True)
         to_start = _geometry(visit, self.map.start.position, *self.map.routes_from_start[candidate.step])
@@ -129,7 +129,7 @@ class NodeMap(MoveNames):
         """Along the straight line, even to a viewpoint that is no neighbour."""
         if candidate.is_stop:
             return None
-        heading_rad, elevation_rad = _bearing(candidate.here, self.map.position(candidate.viewpoint))
+        heading_rad, elevation_rad = _bearing(candidate.here, candidate.position)
         return direction_of(heading_rad - self.visit(candidate.step).pose.heading_rad, elevation_rad)
 
     def landmarks(self, move: Candidate, in_view: InView = Panorama.landmarks, rng: Random | None = None) -> list[str]:

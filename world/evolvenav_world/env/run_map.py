@@ -8,12 +8,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from evolvenav_world.env.geometry import Direction, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.env.layout import Position
-from evolvenav_world.env.panorama import Panorama
+from evolvenav_world.env.panorama import Link, Panorama
 from evolvenav_world.errors import UserError
 
 MAX_INSTRUCTION_CHARS = 4000
@@ -82,6 +81,7 @@ class RunMap:
         self.visited: dict[str, Panorama] = dict(self.seen_earlier)  # the latest panorama of each
         self.offered: list[list[Candidate]] = []  # at each step, stop first
         self.chosen: list[Candidate] = []
+        self.last_links: list[Link] = []  # the last edge of each move
         self.routes_from_start: list[KnownRoute] = []  # to where it stood at each step
         self.start = start
         self._far_candidates = far_candidates
@@ -135,9 +135,10 @@ class RunMap:
 
     def take(self, candidate: Candidate) -> None:
         self.chosen.append(candidate)
-        for here, there in pairwise(candidate.path):
-            self.path.append(there)
-            self.heading_rad = self.visited[here].link(there).heading_rad
+        if not candidate.is_stop:
+            self.path += candidate.path[1:]
+            self.last_links.append(self.visited[candidate.path[-2]].link(candidate.viewpoint))
+            self.heading_rad = self.last_links[-1].heading_rad
 
     def see(self, panorama: Panorama) -> None:
         """Adds the panorama of the viewpoint where the run stands, and offers the next step's candidates."""
