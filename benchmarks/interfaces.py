@@ -57,7 +57,7 @@ def time_browsing(client: httpx2.Client, scratch: Path, world: World, factor: in
     while not answer["done"]:
         answer = client.post("/step", json={"run_id": answer["run_id"]}).json()
     run = client.get(f"/runs/{answer['run_id']}").json()
-    store_copies(database_in(scratch), run, episodes.values(), 10_000 * factor)
+    store_copies(database_in(scratch), scratch / "root", run, episodes.values(), 10_000 * factor)
     report("POST /results", partial(client.post, "/results", content=(scratch / "results.json").read_bytes()), 2)
     paths = ["/buildings", "/buildings/grid", "/runs", "/runs?search=kitchen", f"/runs/{run['run_id']}", "/episodes"]
     paths += ["/episodes?search=piano", "/episodes?outcome=failure"]

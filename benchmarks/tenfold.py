@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from evolvenav_backend.db.database import open_database
-from evolvenav_backend.db.runs import RunStore
+from evolvenav_backend.db.runs import Addition, RunStore
 from evolvenav_backend.db.tables import Run
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.matterport import SUFFIX
@@ -45,9 +46,12 @@ def write_grid(folder: Path, columns: int, rows: int) -> None:
     write_captions(folder / "captions.json", dict(zip(cells.values(), cycle(map(alder.captions, alder.positions)))))
 
 
-def store_copies(database: str, run: dict[str, Any], episodes: Iterable[Episode], steps: int) -> None:
+def store_copies(database: str, root: Path, run: dict[str, Any], episodes: Iterable[Episode], steps: int) -> None:
     """Of one run, under each episode's id in turn."""
     store, answers = RunStore(open_database(database)), [StepAnswer(**answer) for answer in run["steps"]]
-    fields = {key: run[key] for key in ("building", "instruction", "start", "dataset", "split")}
-    copies = islice(cycle(episodes), math.ceil(steps / len(answers)))
-    store.add([(Run(**fields, episode=episode.id, heading_rad=0, max_steps=30), answers) for episode in copies])
+    fields = {key: run[key] for key in ("instruction", "start", "dataset", "split", "checkpoint", "checkpoint_digest")}
+    world, additions = LiveWorld(root), []
+    for episode in islice(cycle(episodes), math.ceil(steps / len(answers))):
+        place = {"episode": episode.id, "building": episode.building, "building_digest": world.digest(episode.building)}
+        additions.append(Addition(Run(**fields, **place, heading_rad=0, max_steps=30), answers, None, None, (), False))
+    store.add(additions)

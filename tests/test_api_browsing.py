@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.storeys import find_storeys
+from evolvenav_model.engine.policy_driver import PolicyDriver
 from evolvenav_world.env.layout import Layout
 from evolvenav_world.evaluation.leaderboard import format_results, score_results
 from evolvenav_world.evaluation.results import ResultFile
@@ -62,6 +64,26 @@ def test_an_episodes_outcome_is_that_of_its_latest_unguided_run(client):
     ]
     attempts = client.get("/episodes/r2r/val_unseen/1_0/attempts").json()
     assert [attempt["path"] for attempt in attempts] == [path_of(answers)[:1], path_of(answers)]
+
+
+def test_a_list_by_outcome_is_kept_until_a_run_on_any_replica_changes_it(start_server, monkeypatch):
+    class Idle:
+        def act(self, observation):
+            return "stop"
+
+    def failed():
+        return ids(client, outcome="failure", sort="worst")[0]
+
+    client, other = (start_server(driver=PolicyDriver(Idle())) for _ in range(2))
+    read, scored_runs = [], RunStore.scored_runs
+    monkeypatch.setattr(RunStore, "scored_runs", lambda *given, **named: read.append(1) or scored_runs(*given, **named))
+    assert failed() == 0
+    first, second = (step(other, dataset="demo", split="val_unseen", episode=f"alder_{n}")["run_id"] for n in (0, 1))
+    assert (failed(), failed(), len(read)) == (2, 2, 2)
+    step(other, run_id=first, instruction="Go on.")
+    assert failed() == 1
+    other.delete(f"/runs/{second}")
+    assert failed() == 0
 
 
 @pytest.mark.parametrize("dataset", ["r2r", "cvdn"])

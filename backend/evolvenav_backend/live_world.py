@@ -1,5 +1,6 @@
 """The world of a server, whose files may change while it runs."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from evolvenav_world.datasets.episodes import Episode
@@ -54,6 +55,10 @@ class LiveWorld(World):
             return self.digest(id) == digest
         except UserError:
             return False
+
+    def current_versions(self, versions: Iterable[tuple[str, str | None]]) -> frozenset[tuple[str, str | None]]:
+        """Those pairs of an id and a digest that are still a building's."""
+        return frozenset(version for version in versions if self.has_version(*version))
 
     def is_imported(self, id: str) -> bool:
         """Whether it lies in the user's own folder. A data root may be shared, so the server never changes one."""

@@ -119,6 +119,14 @@ class World:
             episodes = self._episodes[key] = read_split(dataset, self._files[key], self.root)
         return episodes
 
+    def is_whole(self, dataset: DatasetName, split: str) -> bool:
+        """A split that lacks a second file is left out of a list of several, as one that lacks its own is."""
+        try:
+            self.episodes(dataset, split)
+        except NotFoundError:
+            return False
+        return True
+
     def episode(self, dataset: DatasetName, split: str, id: str) -> Episode:
         episodes = self.episodes(dataset, split)
         if id not in episodes:

@@ -6,7 +6,7 @@ from sqlalchemy import Engine, delete, insert
 from sqlmodel import Session, col, select
 
 from evolvenav_backend.db.tables import Results, Trajectory
-from evolvenav_backend.schemas.episodes import Attempt, Verdict
+from evolvenav_backend.schemas.episodes import Attempt, Mark
 from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.evaluation.leaderboard import Report, find_split, score_results
@@ -61,9 +61,9 @@ class ResultsStore:
         with Session(self._engine) as session:
             return {id: dict(row) if row else None for id, row in session.exec(query)}
 
-    def verdicts(self, results: Results) -> dict[tuple[str, ...], Verdict | None]:
+    def marks(self, results: Results) -> dict[tuple[str, ...], Mark | None]:
         """By dataset, split and episode."""
-        return {(results.dataset, results.split, id): _verdict(row) for id, row in self.scores(results).items()}
+        return {(results.dataset, results.split, id): _mark(row) for id, row in self.scores(results).items()}
 
     def pair(self, id: str, other_id: str) -> tuple[Results, Results]:
         """Two files that can be compared."""
@@ -83,5 +83,5 @@ class ResultsStore:
             ]
 
 
-def _verdict(scores: Scores | None) -> Verdict | None:
-    return Verdict(success=scores["sr"] > 0, error=scores["ne"], progress=scores.get("gp")) if scores else None
+def _mark(scores: Scores | None) -> Mark | None:
+    return Mark(scores["sr"] > 0, scores["ne"], scores.get("gp"), None) if scores else None

@@ -1,7 +1,7 @@
 """Runs and their steps, in the database."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,14 +11,16 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, select
 
 from evolvenav_backend.db.database import checkpoint
-from evolvenav_backend.db.tables import Observation, Run, Step
-from evolvenav_backend.schemas.episodes import Verdict
+from evolvenav_backend.db.tables import Observation, Revision, Run, Step
 from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_backend.search import Search
 from evolvenav_world.errors import ConflictError, NotFoundError
 
 _RUNS = select(Run).where(col(Run.id).in_(bindparam("ids", expanding=True)))
 _SUMMARISE = update(Run).where(col(Run.id) == bindparam("run_id"))
+_REVISE = update(Revision).values(
+    number=Revision.number + 1
+)  # last in its transaction, since all replicas share the row
 
 
 class RequestKey(NamedTuple):
@@ -26,6 +28,17 @@ class RequestKey(NamedTuple):
 
     name: str
     request_digest: str
+
+
+class ScoredRun(NamedTuple):
+    id: str
+    dataset: str
+    split: str
+    episode: str
+    building: str
+    building_digest: str | None
+    success: bool
+    error_m: float | None
 
 
 @dataclass(frozen=True)
@@ -107,6 +120,8 @@ class RunStore:
                 connection.execute(insert(Step), [row for each in additions for row in _step_rows(each)])
                 for addition in additions:
                     _add_observations(connection, addition)
+                if any(each.run.success is not None or each.answers[-1].metrics for each in additions):
+                    connection.execute(_REVISE)
         except IntegrityError:
             return False
         return True
@@ -117,6 +132,7 @@ class RunStore:
             connection.execute(delete(Observation).where(col(Observation.run_id) == run.id))
             connection.execute(delete(Step).where(col(Step.run_id) == run.id))
             connection.execute(delete(Run).where(col(Run.id) == run.id))
+            connection.execute(_REVISE)
         if run.live:
             checkpoint(self._engine, "TRUNCATE")  # SQLite's log would still hold the pictures
 
@@ -142,25 +158,19 @@ class RunStore:
         with Session(self._engine) as session:
             return dict(session.exec(query).all())
 
-    def verdicts(
-        self, episodes: Collection[str] | None, is_current: Callable[[str, str], bool], **equal: str | None
-    ) -> dict[tuple[str, ...], Verdict]:
-        """By dataset, split and episode: the latest run that one agent finished by itself.
+    def scores_revision(self) -> int:
+        """It changes whenever `scored_runs` may have."""
+        with self._engine.connect() as connection:
+            return connection.execute(select(Revision.number)).scalar_one()
 
-        `is_current` is asked about a run's building and that building's digest.
-        """
-        place = (Run.dataset, Run.split, Run.episode, Run.building, Run.building_digest)
-        query = select(*map(col, (*place, Run.success, Run.error_m, Run.id))).where(*_matching(equal))
+    def scored_runs(self, episodes: Collection[str] | None, **equal: str | None) -> list[ScoredRun]:
+        """Those that one agent finished by itself, the oldest first."""
+        query = select(*(getattr(Run, name) for name in ScoredRun._fields)).where(*_matching(equal))
         query = query.where(col(Run.success).is_not(None), ~col(Run.guided), Run.inherited_steps == 0)
         if episodes is not None:
             query = query.where(col(Run.episode).in_(episodes))
         with self._engine.connect() as connection:
-            latest = {
-                (row.dataset, row.split, row.episode): row
-                for row in connection.execute(query.order_by(col(Run.created_at))).all()
-                if is_current(row.building, row.building_digest)
-            }
-        return {key: Verdict(success=row.success, error=row.error_m, run_id=row.id) for key, row in latest.items()}
+            return list(map(ScoredRun._make, connection.execute(query.order_by(col(Run.created_at)))))
 
 
 def require_run(runs: dict[str, Run], id: str) -> Run:

@@ -76,6 +76,13 @@ class Observation(SQLModel, table=True):
     jpeg: bytes  # equirectangular, with heading 0 at its centre
 
 
+class Revision(SQLModel, table=True):
+    """Its one row counts the changes to scored runs."""
+
+    id: str = Field(primary_key=True)
+    number: int
+
+
 class Results(Record, table=True):
     """A leaderboard file."""
 

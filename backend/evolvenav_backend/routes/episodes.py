@@ -1,25 +1,30 @@
 """The episodes of the demo and of the benchmarks, and how agents fared in them."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
 
 from evolvenav_backend.changes import agent_of, walked
 from evolvenav_backend.dependencies import Limit, Offset, ServicesDep, Visitor, Words, WorldDep
+from evolvenav_backend.episode_lists import (
+    EpisodeKey,
+    Marks,
+    Order,
+    OutcomeFilter,
+    arrange,
+    file_marks,
+    find_episodes,
+    run_marks,
+)
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.episodes import Attempt, EpisodeDetail, EpisodeEntry, EpisodePage, SplitEntry, Verdict
-from evolvenav_backend.search import Search
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DatasetName, get_dataset
-from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.expert import expert_moves
-from evolvenav_world.world import World
 
 router = APIRouter(tags=["episodes"])
-Key = tuple[str, ...]  # dataset, split and id
 Split = Annotated[Text, Path(examples=["val_unseen"])]
 EpisodeId = Annotated[Text, Path(examples=["alder_0"])]
 RUNS_TO_COMPARE = 20
@@ -41,35 +46,31 @@ def list_episodes(
     search: Words = "",
     results: Annotated[Text | None, Query(description="List this file's episodes, with its verdicts.")] = None,
     against: Annotated[Text | None, Query(description="With `results`: only where this file fares otherwise.")] = None,
-    outcome: Literal["success", "failure", "none"] | None = None,
-    sort: Annotated[Literal["file", "worst", "best"], Query(description="By distance from the goal.")] = "file",
+    outcome: OutcomeFilter | None = None,
+    sort: Annotated[Order, Query(description="By distance from the goal.")] = "file",
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> EpisodePage:
     """An episode that is not scored is found by its id alone."""
-    verdicts: Mapping[Key, Verdict | None] = {}
+    of_file = None
     if results is not None:
-        file = services.results.get(results)
-        verdicts, dataset, split = services.results.verdicts(file), file.dataset, file.split
-        if against is not None:
-            theirs = services.results.verdicts(services.results.pair(results, against)[1])
-            verdicts = {key: ours for key, ours in verdicts.items() if _differ(ours, theirs.get(key))}
+        file = services.results.get(results) if against is None else services.results.pair(results, against)[0]
+        of_file, dataset, split = file_marks(services.results, results, against), file.dataset, file.split
     elif against is not None:
         raise UserError("against needs results beside it")
-    found = _find(services.world, dataset, split, building, search)
-    keys = [key for key in found if key in verdicts] if results else list(found)
-    if not results and (agent := services.scheduler.agent):
-        shown = None if outcome or sort != "file" else [key[2] for key in keys[offset : offset + limit]]
+
+    def marks_of(episodes: tuple[str, ...] | None) -> Marks | None:
+        if of_file or not (agent := services.scheduler.agent):
+            return of_file
         filters = {"dataset": dataset, "split": split, "building": building, "visitor": visitor}
-        is_current = cache(services.world.has_version)
-        verdicts = services.store.verdicts(shown, is_current, checkpoint_digest=agent.digest, **filters)
-    if outcome:
-        keys = [key for key in keys if _outcome(verdicts.get(key)) == outcome]
-    if sort != "file":
-        sign = -1 if sort == "worst" else 1
-        errors_m = {key: verdict.error for key, verdict in verdicts.items() if verdict and verdict.error is not None}
-        keys.sort(key=lambda key: (key not in errors_m, sign * errors_m.get(key, 0)))
-    page = [EpisodeEntry(**_fields(key, found[key]), verdict=verdicts.get(key)) for key in keys[offset:][:limit]]
+        return run_marks(services.world, services.store, episodes, checkpoint_digest=agent.digest, **filters)
+
+    found = find_episodes(services.world, dataset, split, building, search)
+    marks = marks_of(None) if outcome or sort != "file" else of_file
+    keys = arrange(found, marks, outcome, sort)
+    shown = keys[offset : offset + limit]
+    marks = marks or marks_of(tuple(key[2] for key in shown))
+    page = [EpisodeEntry(**_fields(key, found.episodes[key]), verdict=_verdict(marks, key)) for key in shown]
     of_runs = {entry.verdict.run_id: entry.verdict for entry in page if entry.verdict and entry.verdict.run_id}
     for run_id, progress_m in services.store.goal_progress_m(list(of_runs)).items():
         of_runs[run_id].progress = progress_m
@@ -102,44 +103,11 @@ def list_attempts(
     return attempts
 
 
-def _find(
-    world: World, dataset: DatasetName | None, split: str | None, building: str | None, search: str
-) -> dict[Key, Episode]:
-    splits = [(of, name) for of, name in world.splits if dataset in (None, of) and split in (None, name)]
-    if (dataset and split) or not splits:
-        splits = [(dataset or "demo", split or "val_unseen")]  # reading one that is absent says why
-    elif split is None:
-        splits = [key for key in splits if key in world.usual_splits and _is_whole(world, *key)] or splits
-    if building is not None:
-        world.building(building)
-    wanted = Search(search)
-    return {
-        (*key, episode.id): episode
-        for key in splits
-        for episode in world.episodes(*key).values()
-        if building in (None, episode.building)
-        and (episode.scored or wanted.names(episode.id))
-        and wanted.finds(episode.instruction, episode.id, *key)
-    }
+def _verdict(marks: Marks | None, key: EpisodeKey) -> Verdict | None:
+    mark = marks.by_episode.get(key) if marks else None
+    return Verdict(**mark._asdict()) if mark else None
 
 
-def _is_whole(world: World, dataset: DatasetName, split: str) -> bool:
-    """A split that lacks a second file is left out of a list of several, as one that lacks its own is."""
-    try:
-        world.episodes(dataset, split)
-    except NotFoundError:
-        return False
-    return True
-
-
-def _differ(first: Verdict | None, second: Verdict | None) -> bool:
-    return first is not None and second is not None and first.success != second.success
-
-
-def _outcome(verdict: Verdict | None) -> str:
-    return "none" if verdict is None else "success" if verdict.success else "failure"
-
-
-def _fields(key: Key, episode: Episode) -> dict[str, Any]:
+def _fields(key: EpisodeKey, episode: Episode) -> dict[str, Any]:
     pose = {"start": episode.start, "heading": episode.heading_rad}
     return asdict(episode) | pose | {"dataset": key[0], "split": key[1]}

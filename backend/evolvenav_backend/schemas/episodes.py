@@ -1,7 +1,7 @@
 """Episodes, and how any agent fared in them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -11,6 +11,15 @@ from evolvenav_world.datasets.registry import DatasetName
 class SplitEntry(BaseModel):
     dataset: DatasetName
     split: str
+
+
+class Mark(NamedTuple):
+    """A verdict's fields. They are cheaper to hold for every episode of a list."""
+
+    success: bool
+    error: float | None
+    progress: float | None
+    run_id: str | None
 
 
 class Verdict(BaseModel):
