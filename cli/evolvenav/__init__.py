@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evolvenav.agent import Agent, run_policy
+    from evolvenav.client import Client
     from evolvenav.evaluation import Evaluation, evaluate, load_episodes
+    from evolvenav_backend.schemas.observations import LiveObservation, Neighbor, Photo
+    from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
     from evolvenav_model.engine.driver import Step
     from evolvenav_model.policy import STOP, Decision, Observation, Policy
     from evolvenav_training.evaluation.baselines import RandomPolicy
@@ -21,24 +24,32 @@ if TYPE_CHECKING:
 _MODULES = {
     "Agent": "evolvenav.agent",
     "Candidate": "evolvenav_world.env.run_map",
+    "Client": "evolvenav.client",
     "Decision": "evolvenav_model.policy",
     "Episode": "evolvenav_world.datasets.episodes",
     "Evaluation": "evolvenav.evaluation",
+    "LiveObservation": "evolvenav_backend.schemas.observations",
+    "Move": "evolvenav_backend.schemas.steps",
+    "Neighbor": "evolvenav_backend.schemas.observations",
     "Observation": "evolvenav_model.policy",
     "Panorama": "evolvenav_world.env.panorama",
+    "Photo": "evolvenav_backend.schemas.observations",
     "Policy": "evolvenav_model.policy",
     "RandomPolicy": "evolvenav_training.evaluation.baselines",
     "Run": "evolvenav_training.evaluation.runner",
     "STOP": "evolvenav_model.policy",
     "Step": "evolvenav_model.engine.driver",
+    "StepAnswer": "evolvenav_backend.schemas.steps",
+    "Token": "evolvenav_backend.schemas.steps",
     "UserError": "evolvenav_world.errors",
     "evaluate": "evolvenav.evaluation",
     "load_episodes": "evolvenav.evaluation",
     "run_policy": "evolvenav.agent",
 }
 __all__ = [
-    "STOP", "Agent", "Candidate", "Decision", "Episode", "Evaluation", "Observation", "Panorama", "Policy",
-    "RandomPolicy", "Run", "Step", "UserError", "evaluate", "load_episodes", "run_policy",
+    "STOP", "Agent", "Candidate", "Client", "Decision", "Episode", "Evaluation", "LiveObservation", "Move", "Neighbor",
+    "Observation", "Panorama", "Photo", "Policy", "RandomPolicy", "Run", "Step", "StepAnswer", "Token", "UserError",
+    "evaluate", "load_episodes", "run_policy",
 ]  # fmt: skip
 
 
