@@ -22,6 +22,7 @@ def expert(example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -
     if truth and truth.searches and (not aim or lost or (truth.thorough and passed)):
         steps_left = run_map.max_steps - run_map.step
         new = [move for move in moves if move.viewpoint not in run_map.visited]
+        new = new or [move for move in moves if move.viewpoint not in stood_at]  # a follow-up crosses known ground
         unseen = truth.in_unvisited_rooms(run_map.visited)
         if new and unseen and steps_left > (STEPS_TO_RETURN if aim else 1):
             return _towards(example, new, unseen)
