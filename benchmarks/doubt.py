@@ -1,7 +1,7 @@
 """How runs end in the demo's houses, and how confident its stops are:  python benchmarks/doubt.py [--checkpoint NAME]
 
-The requests are the demo's split of that name, judged strictly. The texts that are no instruction come from the
-training templates.
+The requests are a split of the demo, judged strictly. The texts that are no instruction come from the training
+templates.
 """
 
 from argparse import ArgumentParser
@@ -23,12 +23,14 @@ ROWS = ("Requests, ending at the goal", "Requests, ending elsewhere", "A goal th
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--checkpoint")
+    parser.add_argument("--split", default="requests")
     parser.add_argument("--every", type=int, default=1, help="run only every so many of the episodes")
     options, world, rng = parser.parse_args(), World(), Random(0)
     writers = [house_writer(generate_house(*shape), id, careful=True) for id, shape in DEMO_HOUSES.items()] * 20
     nonsense = [(world.building(writer.building.id), writer.nonsense(rng)) for writer in writers]
-    tasks = [*world.tasks("demo", "requests"), *nonsense][:: options.every]
-    runs = run_tasks(load_driver(options.checkpoint, None), tasks, get_dataset("demo").max_steps, explain=True)
+    tasks = [*world.tasks("demo", options.split), *nonsense][:: options.every]
+    driver = load_driver(policy=None, checkpoint=options.checkpoint)
+    runs = run_tasks(driver, tasks, get_dataset("demo").max_steps, explain=True)
     rows = defaultdict(list)
     for (_, episode), run in zip(tasks, runs, strict=True):
         row = (0 if run.path[-1] in episode.goals else 1) if episode.goals else 2 if episode.kind else 3

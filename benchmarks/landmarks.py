@@ -1,6 +1,6 @@
 """Are the landmarks that the agent names truly in that direction?  python benchmarks/landmarks.py [--checkpoint NAME]
 
-It walks the demo's `requests`, and judges each move's sentence by what the generator put in view. Front, left, right
+It walks a split of the demo, and judges each move's sentence by what the generator put in view. Front, left, right
 and behind are sectors of 90° around the agent's heading, and above and below the 90° around the way that it takes. A
 sector holds the panorama's views whose centres lie in it.
 
@@ -64,8 +64,9 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--checkpoint")
     parser.add_argument("--limit", type=int, help="so many episodes, spread evenly over the split")
+    parser.add_argument("--split", default="requests")
     options = parser.parse_args()
-    driver, tasks = load_driver(options.checkpoint, None), World().tasks("demo", "requests")
+    driver, tasks = load_driver(policy=None, checkpoint=options.checkpoint), World().tasks("demo", options.split)
     count = min(options.limit or len(tasks), len(tasks))
     tasks = [tasks[number * len(tasks) // count] for number in range(count)]
     true, false, unjudged, repeats = Counter(), Counter(), Counter(), []

@@ -64,11 +64,10 @@ def test_int8_weights_without_their_scale_are_refused(format_1):
 
 def test_the_shipped_agent_is_small_and_came_from_the_shipped_recipes():
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 30 * 2**20
-    manifest = read_manifest(SHIPPED)
-    families = ("lite-gpu", "lite-search") if manifest.agent.search else ("lite-gpu",)
-    names = [f"{family}-stage{stage}" for family in families for stage in (1, 2)]
+    manifest, names = read_manifest(SHIPPED), ["lite-gpu-stage1", "lite-gpu-stage2"]
+    if manifest.agent.search:
+        names += ["lite-search-warmup", "lite-search-stage1", "lite-search-stage2"]
     for name, stored in zip(names, manifest.recipes, strict=True):
-        recipe = load_recipe(name, ["data=anywhere", "precision=bfloat16"])
-        assert stored.get("stop_bias", 0) == (recipe.stop_bias or 0)
-        given = recipe.model_dump(include={"out", "data", "init", "stop_bias"})
+        recipe = load_recipe(name, ["data=anywhere", f"precision={stored['precision']}"])
+        given = recipe.model_dump(include={"out", "data", "init", "stop_bias"})  # biases are calibrated afterwards
         assert type(recipe).model_validate(stored | given) == recipe

@@ -39,7 +39,6 @@ def test_one_command_teaches_the_shipped_agent_new_names_and_keeps_its_settings(
     assert status == 0, err
     checkpoint = Path(out.strip())
     assert read_manifest(checkpoint).agent == read_manifest("lite").agent
-    assert read_manifest(checkpoint).agent.stop_bias == 1
     assert "weights derive from Matterport3D" in (checkpoint / "README.md").read_text()
     assert str(tmp_path) not in (checkpoint / "agent.json").read_text()
     evaluate = ("eval", "--dataset", "demo", "--episodes", file, "--explain", 0, "--checkpoint")

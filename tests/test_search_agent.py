@@ -1,6 +1,7 @@
 """A searching agent: what it reads, what it may not read, what it may say, and its follow-ups."""
 
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,6 @@ from evolvenav_model.checkpoints.checkpoint import with_settings
 from evolvenav_model.config import SearchConfig
 from evolvenav_model.engine.session import Session
 from evolvenav_model.engine.stepping import run_steps
-from evolvenav_model.prompting.template import read_sentence
 from evolvenav_training.evaluation.runner import begin
 from evolvenav_training.recipe import load_recipe
 from evolvenav_training.weights import first_agent
@@ -132,29 +132,31 @@ def test_adding_search_to_a_checkpoint_leaves_its_logits_as_they_were(released, 
     assert 0 < new.confidence < 1
 
 
-@pytest.mark.parametrize("favourite", [" rug", " A", " F"])
-def test_an_agent_that_would_repeat_itself_or_point_to_nothing_cannot(released, alder, monkeypatch, favourite):
+@pytest.mark.parametrize(("favourite", "name", "most"), [(" rug", "rug", 1), (" A", "bedroom", 1), (" F", "F", 0)])
+def test_an_agent_that_would_repeat_itself_or_point_to_nothing_cannot(
+    released, alder, monkeypatch, favourite, name, most
+):
     agent = with_settings(released, released.config.model_copy(update={"search": SearchConfig()}))
     columns, token_logits = agent.vocabulary.tolist(), agent.token_logits
-    openings = {columns.index(agent.tokenizer.encode(f" {name}")[0]) for name in ROOMS + THINGS if name != "table"}
+    spellings = [agent.tokenizer.encode(f" {each}") for each in ROOMS + THINGS]
+    replaced = {token: "," for _, *rest in spellings for token in rest} | {first: favourite for first, *_ in spellings}
 
     def obsessed(states):
         logits = token_logits(states)
         for row in logits:
-            if int(row.argmax()) in openings:
-                row[columns.index(*agent.tokenizer.encode(favourite))] = row.max() + 1
+            if text := replaced.get(columns[row.argmax()]):
+                row[columns.index(*agent.tokenizer.encode(text))] = row.max() + 1
         return logits
 
-    def lists():
-        return [read_sentence(text)[0] for _, text in story(agent, begin(agent, (alder, FIRST), 3))]
+    def most_mentions():
+        texts = (text for _, text in story(agent, begin(agent, (alder, FIRST), 2)))
+        return max(len(re.findall(rf"(\[|, ){name}\b", text)) for text in texts)
 
-    def is_sound(names):
-        return len(set(names)) == len(names) and "F" not in names
-
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 16)
     monkeypatch.setattr(agent, "token_logits", obsessed)
-    assert all(map(is_sound, lists()))
+    assert most_mentions() == most
     monkeypatch.setattr("evolvenav_model.engine.session.unavailable", lambda *_: [])
-    assert not all(map(is_sound, lists()))
+    assert most_mentions() > most
 
 
 @pytest.mark.parametrize("ending", ["stopped", "out_of_steps"])
