@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 from threading import Thread
+from typing import get_args
 
 import pytest
 import torch
@@ -19,8 +20,9 @@ from evolvenav_model.checkpoints.checkpoint import (
     write_tensors,
 )
 from evolvenav_model.checkpoints.locate import SHIPPED, checkpoint_folder, identify_checkpoint
-from evolvenav_model.checkpoints.model_card import model_card
+from evolvenav_model.checkpoints.model_card import SOURCES, model_card
 from evolvenav_model.config import AgentConfig
+from evolvenav_training.data.examples import SourceName
 from evolvenav_training.recipe import load_recipe
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.errors import UserError
@@ -141,3 +143,7 @@ def test_the_model_card_gives_the_terms_of_every_stage(recipes, matterport, unre
     assert card.data.base_model == "lab/base"
     assert (card.data.license == "other") == ("weights derive from Matterport3D" in card.text) == matterport
     assert ("terms are not recorded" in card.text) == unrecorded
+
+
+def test_the_model_card_can_name_every_source_of_episodes():
+    assert SOURCES.keys() == set(get_args(SourceName))

@@ -18,10 +18,11 @@ MATTERPORT_SOURCES = {
     "spoken": "the agent's own instructions in Matterport3D",
     "dialogs": "made-up dialogs in Matterport3D",
 }
-SOURCES = MATTERPORT_SOURCES | {
+HOUSE_SOURCES = {
     "houses": "model-written templates in generated houses",
-    "own": "the trainer's own episodes",
+    "searches": "model-written requests and follow-ups in generated houses",
 }
+SOURCES = MATTERPORT_SOURCES | HOUSE_SOURCES | {"own": "the trainer's own episodes"}
 CARD_TEMPLATE = """\
 ---
 {metadata}
@@ -78,7 +79,7 @@ def model_card(config: AgentConfig, recipes: Sequence[Mapping[str, Any]]) -> str
         metadata.license, metadata.license_name = "other", "matterport3d-terms-of-use"
         metadata.license_link = MATTERPORT_TERMS_URL
         terms.append(f"**These weights derive from {MATTERPORT_TERMS}.**")
-    if not sources or sources - {*MATTERPORT_SOURCES, "houses"}:
+    if not sources or sources - {*MATTERPORT_SOURCES, *HOUSE_SOURCES}:
         terms.append(
             "It was trained on data whose terms are not recorded here, and those apply. "
             f"They may include those of {MATTERPORT_TERMS}."
