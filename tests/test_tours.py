@@ -237,6 +237,19 @@ def test_a_building_folder_imports_as_it_is(tour, tmp_path):
     assert_links_lie_on_their_doors(again)
 
 
+def test_a_building_folders_episodes_come_along_unless_their_file_is_faulty(tour, tmp_path):
+    imported(tour, root := tmp_path / "root")
+    row = {"id": "1", "building": "flat", "instruction": "Stay.", "heading_rad": 0, "path": ["hall"], "goals": ["hall"]}
+    files = {"episodes": [row], "Episodes_Hard": [row], "episodes_twice": [row, row], "episodes_cut": "[{"}
+    for name, rows in (files | {"episodes_lost": [row | {"goals": ["attic"]}]}).items():
+        (root / "buildings" / "flat" / f"{name}.json").write_text(json.dumps(rows))
+    folder, warnings = import_building(root / "buildings" / "flat", "again", root)
+    own = World(root).episodes("demo", "own")
+    assert {id: episode.building for id, episode in own.items()} == {"1": "flat", "again_1": "again"}
+    assert {file.stem for file in folder.glob("episodes*")} == {"episodes", "episodes_Hard"}
+    assert [each.split(".")[0] for each in warnings] == ["episodes_cut", "episodes_lost", "episodes_twice"]
+
+
 def test_an_8k_photo_is_shrunk(tmp_path):
     folder = photos(tmp_path / "tour", positions_csv="photo,x,y\nhall,0,0\n")
     save(sphere().resize((8192, 4096), Image.Resampling.NEAREST), folder / "hall.jpg")

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evolvenav_world.datasets.demo import DEMO_ROOT
+from evolvenav_world.datasets.episodes import write_episodes
 from evolvenav_world.env.building import Building
 from evolvenav_world.errors import ConflictError, UserError
 from evolvenav_world.files import scratch_folder, user_root, write_error, write_text
 from evolvenav_world.importers.archive import unpacked
+from evolvenav_world.importers.episodes import moved_to
 from evolvenav_world.importers.formats import read_source
 from evolvenav_world.importers.tour import Draft
 from evolvenav_world.views.captions import write_captions
@@ -96,6 +98,8 @@ def _write(draft: Draft, id: str, folder: Path, progress: Callable[[int, int], o
         write_captions(folder / "captions.json", draft.captions)
     if draft.embeddings:
         write_embeddings(folder / EMBEDDINGS_FILE, draft.embeddings)
+    for name, episodes in (draft.episode_files or {}).items():
+        write_episodes(folder / name, moved_to(id, episodes))
     pool = ThreadPoolExecutor(WORKERS)
     try:
         jobs = pool.map(lambda v: write_jpeg(folder / "panoramas" / f"{v}.jpg", draft.pictures[v]()), draft.pictures)

@@ -9,6 +9,7 @@ from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json
 from evolvenav_world.importers.album import Album, is_photo
 from evolvenav_world.importers.drafting import draft_of
+from evolvenav_world.importers.episodes import read_episode_files
 from evolvenav_world.importers.marzipano import find_app_data, read_marzipano
 from evolvenav_world.importers.pannellum import find_configs, read_pannellum
 from evolvenav_world.importers.photos import read_photos
@@ -166,12 +167,11 @@ def _read_building(file: Path, source: Source) -> Draft:
     captions, panoramas = (source.find(file.parent, name) for name in ("captions.json", "panoramas"))
     shown = [viewpoint.id for viewpoint in layout.viewpoints] if panoramas.is_dir() else []
     pictures = {id: framed_photo(read_photosphere(source.find(panoramas, f"{id}.jpg"), source)) for id in shown}
-    if source.find(file.parent, "episodes.json").exists():
-        source.warn("episodes.json is not imported")
     embeddings = source.find(file.parent, EMBEDDINGS_FILE)
     return Draft(
         layout,
         pictures,
         read_captions(source.check_size(captions)) if captions.exists() else None,
         read_embeddings(embeddings, {viewpoint.id for viewpoint in layout.viewpoints}) if embeddings.exists() else None,
+        read_episode_files(file.parent, layout, source),
     )

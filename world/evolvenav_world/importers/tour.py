@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.layout import Layout, Position
 from evolvenav_world.errors import UserError
 from evolvenav_world.views.captions import Captions
@@ -55,6 +56,7 @@ class Draft(NamedTuple):
     pictures: dict[str, Picture]
     captions: Captions | None = None
     embeddings: dict[str, np.ndarray] | None = None
+    episode_files: dict[str, list[Episode]] | None = None
 
 
 def check_count(file: Path, scenes: int) -> None:
