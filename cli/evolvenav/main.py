@@ -9,7 +9,7 @@ import typer
 from evolvenav import bench, benchmarks, buildings, converting, houses, navigating, serving, training
 from evolvenav import data as data_root
 from evolvenav.options import expand_homes
-from evolvenav.tuning import collect_rarely, limit_kernel_caches, reuse_freed_memory
+from evolvenav.tuning import collect_rarely, limit_kernel_caches, quieten_transformers, reuse_freed_memory
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import ACCESS_ERRORS, DISK_ERRORS
 
@@ -46,6 +46,7 @@ def main() -> None:
     reuse_freed_memory()
     collect_rarely()
     limit_kernel_caches()
+    quieten_transformers()
     try:
         sys.exit(app(expand_homes(sys.argv[1:]) or ["--help"], standalone_mode=False))
     except (UserError, typer.TyperException) as error:

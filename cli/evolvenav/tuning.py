@@ -30,8 +30,13 @@ def limit_kernel_caches() -> None:
         os.environ.setdefault(capacity, "256")
 
 
+def quieten_transformers() -> None:
+    """Before transformers loads. Its warnings are for programmers."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+
+
 def collect_rarely() -> None:
-    """At Python's own threshold, collections made reading ten times the episodes take twenty times as long."""
+    """Raises the garbage collector's threshold. At the default, ten times the episodes took twenty times as long."""
     gc.set_threshold(20_000)
 
 

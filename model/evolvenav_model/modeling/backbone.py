@@ -1,13 +1,13 @@
 """The pretrained LLM, and the device that it runs on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, HFValidationError
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HFValidationError
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
@@ -39,21 +39,17 @@ def fast_precision() -> Literal["bfloat16", "float32"]:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Silences transformers' report of unused layers, and turns a failed load into a UserError."""
+    """Silences transformers meanwhile, and turns a failed load into a UserError. Downloads keep their progress bars."""
+    verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
         yield
     except (OSError, HFValidationError) as error:
         raise UserError(f"the model {name} cannot be loaded: {str(error).splitlines()[0]}") from None
-
-
-def download(name: str, revision: str | None = None) -> None:
-    """Fetches a model's weights with a progress bar, unless they are at hand. `loading` would hide the bar."""
-    if not Path(name).is_dir() and not try_to_load_from_cache(name, "model.safetensors", revision=revision):
-        with loading(name), suppress(EntryNotFoundError):  # a large model has several files
-            logging.enable_progress_bar()
-            hf_hub_download(name, "model.safetensors", revision=revision)
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
 
 
 def _require_plain_attention(name: str, shape: Any) -> None:
@@ -94,8 +90,6 @@ def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
         shape = AutoConfig.from_pretrained(name, revision=revision, **changes)
         _require_plain_attention(name, shape)
         if pretrained:
-            download(name, revision)
-            logging.disable_progress_bar()
             return AutoModelForCausalLM.from_pretrained(
                 name, revision=revision, config=shape, **WEIGHTS_ONLY, **options
             )

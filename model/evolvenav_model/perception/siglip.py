@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 from transformers import AutoTokenizer, SiglipTextModel, SiglipVisionModel
 
 from evolvenav_model.engine.cpu_linear import quicken
-from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, download, fast_precision, loading
+from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, fast_precision, loading
 from evolvenav_model.perception.views import cut_views
 from evolvenav_world.env.geometry import VIEW_STEP_RAD
 from evolvenav_world.files import cache_folder, replacing
@@ -30,7 +30,6 @@ REGIONS = [np.s_[:, :], *(np.s_[row : row + 5, column : column + 6] for row in (
 
 
 def _tower(kind: Any) -> Any:
-    download(SIGLIP2)
     with loading(SIGLIP2):
         return quicken(kind.from_pretrained(SIGLIP2, **WEIGHTS_ONLY)).to(best_device()).eval()
 
