@@ -63,7 +63,7 @@ def looks(monkeypatch):
     class Colours(Encoder):
         view_pixels = 15
 
-        def _encode(self, views):
+        def encode(self, views):
             seen.append(views)
             if len(seen) == 3:
                 raise KeyboardInterrupt

@@ -4,12 +4,20 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from transformers.utils import logging
 
 import evolvenav
+from evolvenav_model.checkpoints.checkpoint import new_agent
+from evolvenav_model.config import AgentConfig
+from evolvenav_model.modeling.backbone import loading
+from evolvenav_model.perception.encoders import ENCODERS
+from evolvenav_world.datasets.registry import DATASETS
+from evolvenav_world.views.features import ENCODER_WIDTHS
 
-PAGE = Path(__file__).parent.parent / "docs" / "python.md"
+DOCS = Path(__file__).parent.parent / "docs"
 PURITY = """
 import ctypes, gc, logging, os, sys, warnings
 import h5py, networkx, numpy, PIL.Image, pydantic, rich.progress
@@ -54,11 +62,34 @@ def agent(shipped):
     return evolvenav.Agent(shipped, "lite")
 
 
+def test_loading_a_model_leaves_the_logging_of_transformers_as_it_was(tiny_backbone, shipped, caplog):
+    caplog.set_level("INFO", "transformers")
+    new_agent(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon)
+    with pytest.raises(evolvenav.UserError), loading("absent"):
+        raise OSError("no such model")
+    assert (logging.get_verbosity(), logging.set_tqdm_hook(None)) == (logging.INFO, None)
+    assert logging.is_progress_bar_enabled()
+
+
+def run_page(name):
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (DOCS / name).read_text(), re.DOTALL):
+        exec(block, names)
+    return names
+
+
+def test_a_dataset_a_policy_and_a_perception_are_added_as_the_docs_say(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with patch.dict(DATASETS), patch.dict(ENCODERS), patch.dict(ENCODER_WIDTHS):
+        names = run_page("extending.md")
+    assert names["ahead"].runs[0].path[0] == "v02"
+    assert [step.decision.viewpoint == "stop" for step in names["ahead"].runs[0].steps] == [False, True]
+    assert names["bright"].metrics["episodes"] == 1
+
+
 def test_the_code_of_the_docs_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL):
-        exec(block, names)
+    names = run_page("python.md")
     assert names["run"].steps[0].reasoning.text.startswith("I should go")
     assert names["result"].metrics["episodes"] == 8
     assert (tmp_path / "results.json").is_file()

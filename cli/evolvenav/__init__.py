@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from evolvenav_model.policy import STOP, Decision, Observation, Policy
     from evolvenav_training.evaluation.baselines import RandomPolicy
     from evolvenav_training.evaluation.runner import Run
+    from evolvenav_world.datasets.dataset import Dataset
     from evolvenav_world.datasets.episodes import Episode
+    from evolvenav_world.datasets.registry import register_dataset
     from evolvenav_world.env.panorama import Panorama
     from evolvenav_world.env.run_map import Candidate
     from evolvenav_world.errors import UserError
@@ -25,6 +27,7 @@ _MODULES = {
     "Agent": "evolvenav.agent",
     "Candidate": "evolvenav_world.env.run_map",
     "Client": "evolvenav.client",
+    "Dataset": "evolvenav_world.datasets.dataset",
     "Decision": "evolvenav_model.policy",
     "Episode": "evolvenav_world.datasets.episodes",
     "Evaluation": "evolvenav.evaluation",
@@ -44,12 +47,13 @@ _MODULES = {
     "UserError": "evolvenav_world.errors",
     "evaluate": "evolvenav.evaluation",
     "load_episodes": "evolvenav.evaluation",
+    "register_dataset": "evolvenav_world.datasets.registry",
     "run_policy": "evolvenav.agent",
 }
 __all__ = [
-    "STOP", "Agent", "Candidate", "Client", "Decision", "Episode", "Evaluation", "LiveObservation", "Move", "Neighbor",
-    "Observation", "Panorama", "Photo", "Policy", "RandomPolicy", "Run", "Step", "StepAnswer", "Token", "UserError",
-    "evaluate", "load_episodes", "run_policy",
+    "STOP", "Agent", "Candidate", "Client", "Dataset", "Decision", "Episode", "Evaluation", "LiveObservation", "Move",
+    "Neighbor", "Observation", "Panorama", "Photo", "Policy", "RandomPolicy", "Run", "Step", "StepAnswer", "Token",
+    "UserError", "evaluate", "load_episodes", "register_dataset", "run_policy",
 ]  # fmt: skip
 
 

@@ -12,7 +12,7 @@ from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, loading
 from evolvenav_model.perception.views import cut_views
 from evolvenav_world.env.geometry import VIEW_ANGLES_RAD
 from evolvenav_world.errors import UserError
-from evolvenav_world.views.features import EVA, SIGLIP
+from evolvenav_world.views.features import ENCODER_WIDTHS, EVA, SIGLIP
 
 SIGLIP_WEIGHTS = "google/siglip-base-patch16-224"
 EVA_WEIGHTS = "eva02_large_patch14_clip_336.merged2b"
@@ -30,10 +30,10 @@ class Encoder(ABC):
         """[views, width]"""
         device = best_device()
         with torch.autocast(device.type, enabled=device.type == "cuda"):
-            return self._encode(views.to(device)).float().cpu()
+            return self.encode(views.to(device)).float().cpu()
 
     @abstractmethod
-    def _encode(self, views: Tensor) -> Tensor: ...
+    def encode(self, views: Tensor) -> Tensor: ...
 
 
 class Siglip(Encoder):
@@ -45,7 +45,7 @@ class Siglip(Encoder):
                 SiglipVisionModel.from_pretrained(SIGLIP_WEIGHTS, **WEIGHTS_ONLY, device_map=best_device())
             )
 
-    def _encode(self, views: Tensor) -> Tensor:
+    def encode(self, views: Tensor) -> Tensor:
         return self._model(views).pooler_output
 
 
@@ -62,9 +62,13 @@ class Eva(Encoder):
         with loading(EVA_WEIGHTS):
             self._model = timm.create_model(EVA_WEIGHTS, pretrained=True, num_classes=0).to(best_device()).eval()
 
-    def _encode(self, views: Tensor) -> Tensor:
+    def encode(self, views: Tensor) -> Tensor:
         mean, std = (views.new_tensor(self._model.pretrained_cfg[key])[:, None, None] for key in ("mean", "std"))
         return self._model(((views + 1) / 2 - mean) / std)
 
 
 ENCODERS: dict[str, type[Encoder]] = {SIGLIP: Siglip, EVA: Eva}
+
+
+def register_encoder(name: str, encoder: type[Encoder], width: int) -> None:
+    ENCODERS[name], ENCODER_WIDTHS[name] = encoder, width
