@@ -13,7 +13,7 @@ OTHER_PLACES_WEIGHT = 0.2  # confidence is read at the stop alone, and the other
 class Learner(nn.Module):
     """The agent, and a probe of the distance left that only training uses.
 
-    Every weight gets a gradient from every exercise, if only of zeros, so all ranks have the same ones to exchange.
+    Every weight gets a gradient from every batch, if only of zeros, so all ranks have the same ones to exchange.
     """
 
     def __init__(self, agent: Navigator, probe: bool = False):

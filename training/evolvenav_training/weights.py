@@ -58,7 +58,7 @@ def trained(module: nn.Module) -> dict[str, nn.Parameter]:
 
 
 def parameter_groups(weights: dict[str, nn.Parameter], settings: Optimizer) -> list[dict[str, Any]]:
-    """Each with the factor of its learning rate."""
+    """The trained weights in groups, each with the factor of its learning rate."""
     factors = {"llm": 1.0, "evidence": settings.search_factor, "arrival": settings.search_factor}
     groups: dict[float, list[nn.Parameter]] = defaultdict(list)
     for name, weight in weights.items():

@@ -27,7 +27,7 @@ class QuickLinear(nn.Linear):
 
 
 class PackedLinear(nn.Module):
-    """Its weight is held in oneDNN's own order, which saves copying it at each call, and can no longer be trained."""
+    """A linear layer whose weight is packed for oneDNN, which saves a copy at each call. Inference only."""
 
     def __init__(self, layer: nn.Linear):
         super().__init__()
@@ -46,7 +46,7 @@ class HalfWeightLinear(nn.Module):
 
     @staticmethod
     def is_exact_for(weight: Tensor) -> bool:
-        """As it is for weights that a checkpoint has stored."""
+        """Whether float16 holds the weight exactly, as it does a checkpoint's."""
         on_fbgemm = HAS_FBGEMM and weight.is_cpu and weight.dtype == torch.float32
         return on_fbgemm and torch.allclose(weight.half().float(), weight, rtol=0, atol=SMALLEST_HALF)
 
@@ -55,6 +55,7 @@ class HalfWeightLinear(nn.Module):
 
 
 def quicken(model: M) -> M:
+    """Makes the linear layers run on oneDNN, where there is AVX-512 and no gradient is needed."""
     for module in model.modules():
         if type(module) is nn.Linear:
             module.__class__ = QuickLinear
@@ -62,7 +63,7 @@ def quicken(model: M) -> M:
 
 
 def pack(model: nn.Module) -> None:
-    """One layer at a time, so that the weights are never held twice."""
+    """Replaces the linear layers with packed ones. One at a time, so that the weights are never held twice."""
     for name in [name for name, _ in model.named_modules()]:
         if not isinstance(layer := model.get_submodule(name), nn.Linear):
             continue

@@ -36,5 +36,5 @@ def for_inference(agent: Navigator) -> Navigator:
 
 
 def rounded_up(tokens: int) -> int:
-    """To one of few sizes. Building the kernels for a new size takes longer than a short pass does."""
+    """Rounds a token count up to one of few sizes. Building kernels for a new size takes longer than a short pass."""
     return tokens + -tokens % (1 << max(2, tokens.bit_length() - 4))

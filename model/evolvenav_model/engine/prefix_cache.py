@@ -83,13 +83,13 @@ class PrefixCache:
         return HiddenStates(self._llm(batch, self._kv_cache), batch.starts)
 
     def shorten(self, segment: Segment, length: int) -> Segment:
-        """The first tokens of a segment that has been read, as a segment that has been read."""
+        """Returns a cached segment cut to its first tokens. The result counts as cached too."""
         start, path = Segment(segment.parent, segment.token_ids[:length]), self._paths[segment]
         self._paths[start] = path[: len(path) - len(segment) + length]
         return start
 
     def only(self, trunks: Iterable[Segment]) -> "PrefixCache":
-        """A copy that holds nothing but those of the trunks that it has read."""
+        """Returns a copy of the cache that keeps only these trunks."""
         paths = {trunk: self._paths[trunk] for trunk in trunks if trunk in self._paths}
         kept = np.unique(np.concatenate(list(paths.values())))
         moved = {trunk: kept.searchsorted(path) for trunk, path in paths.items()}

@@ -27,7 +27,7 @@ class AttentionSpan(NamedTuple):
 
 
 class AttentionWindow(NamedTuple):
-    """Sights of like size, each a padded row. A padding token sees the first column, and its result is not used."""
+    """Spans of like size, each a padded row. A padding token sees the first column, and its result is not used."""
 
     queries: np.ndarray  # [rows, tokens], and −1 for padding
     keys: np.ndarray  # [rows, columns]

@@ -6,5 +6,5 @@ from torch import Tensor
 
 
 def beside(other: Tensor, array: np.ndarray) -> Tensor:
-    """The array, on the other's device."""
+    """Converts an array to a tensor on the device of the given one."""
     return torch.from_numpy(array).to(other.device, non_blocking=True)

@@ -27,7 +27,7 @@ QUESTIONS = (
 
 
 def mirrored_building(building: Building) -> Building:
-    """East for west. It is seen through its captions alone."""
+    """Mirrors a building east to west. The mirror has captions, and no images."""
     viewpoints = [
         each.model_copy(update={"position": (-each.position[0], *each.position[1:])})
         for each in building.layout.viewpoints

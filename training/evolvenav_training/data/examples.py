@@ -74,7 +74,7 @@ class Example:
 
 
 def without_loops(path: tuple[str, ...]) -> tuple[str, ...]:
-    """A visited viewpoint is never a candidate, so a stretch that returns to one cannot be taught."""
+    """Cuts the loops out of a path. Few visited viewpoints are candidates, so a loop cannot be taught."""
     kept: list[str] = []
     for viewpoint in path:
         kept = kept[: kept.index(viewpoint) + 1] if viewpoint in kept else [*kept, viewpoint]

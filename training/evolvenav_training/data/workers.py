@@ -1,4 +1,4 @@
-"""Prepares exercises in other processes. One process is too slow for a small model on a GPU.
+"""Prepares batches in other processes. One process is too slow for a small model on a GPU.
 
 A worker samples with the weights as they were when its job was given out. Jobs are given out at fixed iterations, and
 never across a save, so the run is as repeatable as one without workers.
