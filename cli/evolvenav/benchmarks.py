@@ -80,7 +80,7 @@ def _run(
     from evolvenav.policies import load_driver
     from evolvenav_model.engine.policy_driver import PolicyDriver
     from evolvenav_training.evaluation.baselines import RandomPolicy, shuffle_instructions, shuffle_views
-    from evolvenav_training.evaluation.runner import run_tasks
+    from evolvenav_training.evaluation.runner import evenly_spaced, run_tasks
     from evolvenav_training.evaluation.verdicts import arrival_scores, is_strict
 
     if floor == "random" and policy:
@@ -94,7 +94,7 @@ def _run(
     with progress_bar() as progress:
         bar = progress.add_task(dataset, total=len(tasks) + explain)
         runs = run_tasks(agent, tasks, max_steps, is_strict(tasks), lambda count: progress.advance(bar, count))
-        sample = [tasks[number * len(tasks) // explain] for number in range(explain)]
+        sample = evenly_spaced(tasks, explain)
         reasoning = _text_scores(agent, sample, max_steps) if sample else {}
         progress.advance(bar, explain)
     return [run.path for run in runs], arrival_scores(get_dataset(dataset), tasks, runs) | reasoning
@@ -106,7 +106,7 @@ def _text_scores(agent: Driver, tasks: list[tuple[Building, Episode]], max_steps
     from evolvenav_training.evaluation.runner import reasoning_scores
 
     scores = reasoning_scores(agent, tasks, max_steps)
-    if isinstance(agent, NavigatorDriver):
+    if isinstance(agent, NavigatorDriver) and agent.navigator.config.reasons:
         with suppress(NotFoundError):  # an agent that sees images may have no words to write labels from
             scores |= reflection_scores(agent.navigator, tasks, max_steps)
     return scores

@@ -106,7 +106,7 @@ def reflection_targets(
         if wrong := label(other):
             place, outputs = rng.randrange(2), [(other, wrong)]
             outputs.insert(place, (target, right))
-            token_ids = list(agent.tokenizer.encode(VERDICTS[place]))
+            token_ids = rollout.prompt.answer_ids(VERDICTS[place])
             yield TextTarget(
                 "reflection", rollout, rollout.prompt.reflection(number, outputs, token_ids[:-1]), token_ids
             )

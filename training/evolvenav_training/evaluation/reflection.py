@@ -25,12 +25,13 @@ def reflection_scores(agent: Navigator, tasks: Sequence[Task], max_steps: int) -
     answers = [agent.tokenizer.encode(verdict) for verdict in VERDICTS]
     place = next(n for n, (first, second) in enumerate(zip(*answers, strict=False)) if first != second)
     digits = torch.tensor([answer[place] for answer in answers], device=agent.device)
+    place -= len(answers[0])  # from the end, since an answer may open with the start token
     hits = []
     for building, episode in tasks:
         rollout = teacher_forcing(agent, Example.of(building, episode, max_steps)) if episode.goals else None
         if rollout and (targets := list(reflection_targets(agent, labeller, rollout, 1.0, rng))):
             reading = PrefixCache(agent.read).read(target.segment for target in targets)
-            states = reading.states((t.segment, len(t.segment) - len(t.token_ids) + place) for t in targets)
+            states = reading.states((t.segment, len(t.segment) + place) for t in targets)
             losses = torch.stack([agent.token_losses(states, digit.expand(len(states))) for digit in digits])
             picked = digits[losses.argmin(0)].tolist()
             hits += [token == target.token_ids[place] for token, target in zip(picked, targets, strict=True)]

@@ -8,8 +8,11 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from evolvenav_model.engine.driver import Driver, Step, drive
+from evolvenav_model.navillm.node_map import NodeMap
+from evolvenav_model.prompting.move_names import MoveNames
 from evolvenav_model.prompting.sightings import matched_towards
-from evolvenav_model.prompting.template import gives_up, landmarks_towards
+from evolvenav_model.prompting.template import gives_up
+from evolvenav_training.evaluation.agreement import Agreement
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import Outcome
@@ -81,24 +84,40 @@ def run_episodes(
     return [run.path for run in run_tasks(_driver(agent), tasks, max_steps, advance=advance)]
 
 
+def evenly_spaced(tasks: Sequence[Task], count: int) -> list[Task]:
+    count = min(count, len(tasks))
+    return [tasks[number * len(tasks) // count] for number in range(count)]
+
+
 def reasoning_scores(agent: "Driver | Navigator", tasks: Sequence[Task], max_steps: int) -> dict[str, float]:
-    """In percent: moves whose text states the direction taken, and landmarks named that are seen in that direction."""
-    driver = _driver(agent)
+    """In percent: moves whose text states the direction taken, and landmarks named that are seen in that direction.
+
+    A navigator without a cue also gets the scores of `Agreement`, and one that does not reason gets none.
+    """
+    driver, agreement = _driver(agent), Agreement()
+    config = getattr(getattr(driver, "navigator", None), "config", None)
+    if config and not config.reasons:
+        return {}
+    names_of = NodeMap if config and config.navillm else MoveNames
     directions: list[bool] = []
     landmarks: list[bool] = []
     repeats: list[bool] = []
     for walks in _batches(driver, tasks, max_steps):
-        for walk, step in drive(driver, list(walks.values()), explain=True):
-            chosen, reasoning = walk.map.chosen[step.number], step.reasoning
+        runs = {walk: (tasks[index], names_of(walk.map)) for index, walk in walks.items()}
+        for walk, step in drive(driver, list(runs), explain=True):
+            chosen, reasoning, (task, names) = walk.map.chosen[step.number], step.reasoning, runs[walk]
+            if config and not config.cue:
+                agreement.add(*task, names, step)
             if not chosen.is_stop:
-                directions.append(reasoning.direction == chosen.direction)
+                directions.append(reasoning.direction == names.direction(chosen))
                 with suppress(NotFoundError):  # an agent that sees images may have no words to be checked against
-                    seen = landmarks_towards(chosen, walk.map.offered[step.number])
+                    seen = names.landmarks(chosen)
                     seen += matched_towards(chosen, step.decision.matches)
                     landmarks += [name in seen for name in reasoning.landmarks]
                 repeats.append(len(set(reasoning.landmarks)) < len(reasoning.landmarks))
     shares = {"true_directions": directions, "seen_landmarks": landmarks, "repeated_landmarks": repeats}
-    return {"explained_moves": len(directions)} | {name: 100 * fmean(hits) for name, hits in shares.items() if hits}
+    percents = {name: 100 * fmean(hits) for name, hits in shares.items() if hits}
+    return {"explained_moves": len(directions)} | percents | agreement.scores()
 
 
 def _driver(agent: "Driver | Navigator") -> Driver:
