@@ -31,6 +31,7 @@ from evolvenav_training.recipe import Recipe, load_recipe
 from evolvenav_training.run_folder import Metrics
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.env.building import Building
+from evolvenav_world.views.features import EVA
 from evolvenav_world.world import World
 
 ITERATIONS = 4
@@ -50,7 +51,7 @@ class Measured(Trainer):
 
 
 def recipe_for(stage: str, data: str, folder: Path) -> Recipe:
-    agent = {"backbone": str(folder), "pretrained": False, "dtype": "bfloat16", "perception": "EVA02-CLIP-L-14-336"}
+    agent = {"backbone": str(folder), "pretrained": False, "dtype": "bfloat16", "perception": EVA, "navillm": {}}
     changes = [f"agent={json.dumps(agent)}", "init=null", "validation_split=null", "auxiliary.question=0"]
     return load_recipe(f"paper-{stage}", [f"data={data}", f"out={folder / stage}", *changes])
 
@@ -84,6 +85,7 @@ def serve(recipe: Recipe) -> dict[str, float]:
 
 def main(data: str, *shapes: str) -> None:
     Building.features = lambda *_: FEATURES  # type: ignore[method-assign]
+    Building.unperceived = lambda *_: []  # type: ignore[method-assign]
     for shape in shapes:
         for stage, card_gib in CARDS_GIB.items():
             gc.collect()

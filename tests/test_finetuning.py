@@ -7,11 +7,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from evolvenav_model.checkpoints.checkpoint import read_manifest, read_tensors
+from evolvenav_model.checkpoints.checkpoint import read_manifest
 from evolvenav_training.recipe import load_recipe
-from evolvenav_training.run_folder import RunFolder
+from evolvenav_training.run_folder import locked
 from evolvenav_training.trainer import Trainer
-from evolvenav_world.errors import UserError
 
 
 @pytest.fixture
@@ -65,22 +64,6 @@ def test_a_backbone_in_bfloat16_trains_in_float32(tiny):
     assert trainer.iterate()["gradient_norm"] > 0
 
 
-def test_a_save_of_version_0_1_resumes_with_the_defaults_that_it_spelled_out(tiny, tmp_path, monkeypatch):
-    on_a_cpu(monkeypatch, avx2=True)
-    then = [*tiny, "precision=bfloat16", "stop_bias=0"]
-    alone = Trainer(load_recipe("lite-stage1", [*then, f"out={tmp_path / 'alone'}"])).train()
-    Trainer(load_recipe("lite-stage1", then)).iterate()
-    stored = json.loads((file := tmp_path / "run" / "recipe.json").read_text())
-    del stored["agent"]["backbone_revision"], stored["mix"]["own"], stored["episodes"]
-    file.write_text(json.dumps(stored))
-    with pytest.raises(UserError, match="differs in precision"):
-        Trainer(load_recipe("lite-stage1", [*tiny, "precision=float32"]))
-    resumed = Trainer(load_recipe("lite-stage1", tiny))
-    assert (resumed.done, resumed.recipe.precision) == (1, "bfloat16")
-    weights = (read_tensors(folder / "weights.safetensors") for folder in (resumed.train(), alone))
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
-
-
 def test_training_needs_no_room_labels(cli, tiny, root, tmp_path, caplog):
     fetched = shutil.copytree(root, tmp_path / "fetched", ignore=shutil.ignore_patterns("train_room_labels.json"))
     templates = ["mix={r2r: 0, written: 1, dialogs: 1}", "late_mix=null", "batch_episodes=8"]
@@ -101,7 +84,7 @@ def test_a_tilde_is_the_home_folder_in_every_path(cli, root, tmp_path, monkeypat
 
 def test_a_second_copy_of_a_command_is_refused_and_writes_nothing(cli, tiny):
     recipe = load_recipe("lite-stage1", tiny)
-    with RunFolder(recipe).locked():
+    with locked(recipe.out):
         status, _, error = cli("train", "lite-stage1", *tiny)
         assert (status, "another process is training" in error) == (2, True)
         assert [file.name for file in recipe.out.iterdir()] == [".lock"]

@@ -13,6 +13,7 @@ import pytest
 import torch
 import yaml
 from tensorboardX.proto.event_pb2 import Event
+from transformers import LlamaConfig
 
 from evolvenav_model.checkpoints.checkpoint import load_checkpoint, read_tensors
 from evolvenav_training.recipe import load_recipe
@@ -106,22 +107,24 @@ def test_two_ranks_learn_what_one_process_does(paper, sharded, tmp_path, stage):
         assert apart.float().norm() < 0.05 * moved.norm()
 
 
-def test_sharded_ranks_that_are_killed_resume_to_the_same_weights(paper, sharded, tmp_path):
-    arguments = ("paper-stage1", *paper[1], f"out={tmp_path}")
-    process = start(2, *arguments)
-    wait_for(process, tmp_path, 2)
+def test_sharded_ranks_that_are_killed_resume_on_two_ranks_or_one(paper, sharded, tmp_path):
+    two, one = tmp_path / "two", tmp_path / "one"
+    process = start(2, "paper-stage1", *paper[1], f"out={two}")
+    wait_for(process, two, 2)
     subprocess.run(["pkill", "-KILL", "-P", str(process.pid)], check=True)
     process.communicate(timeout=60)
-    assert not (tmp_path / "checkpoint").exists()
-    with pytest.raises(UserError, match="trained on 2 ranks"):
-        Trainer(load_recipe(arguments[0], arguments[1:]))
-    finish(start(2, *arguments))
-    torch.testing.assert_close(weights(tmp_path), weights(sharded), atol=0, rtol=0)
-    assert [row["iteration"] for row in metrics(tmp_path)] == [1, 2, 3]
-    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.glob("shards-*/*")) == [
-        "shards-3/0.safetensors",
-        "shards-3/1.safetensors",
-    ]
+    assert not (two / "checkpoint").exists()
+    shutil.copytree(two, one)
+    finish(start(2, "paper-stage1", *paper[1], f"out={two}"))
+    torch.testing.assert_close(weights(two), weights(sharded), atol=0, rtol=0)
+    assert [row["iteration"] for row in metrics(two)] == [1, 2, 3]
+    assert [path.name for path in two.glob("save-*")] == ["save-3"]
+
+    alone = Trainer(load_recipe("paper-stage1", [*paper[1], f"out={one}"]))
+    assert (alone.done > 0, alone.recipe.accumulate) == (True, 4)
+    alone.train()
+    assert metrics(one)[-1]["action"] == pytest.approx(metrics(sharded)[-1]["action"], rel=1e-3)
+    torch.testing.assert_close(weights(one), weights(sharded), atol=2e-3, rtol=0)
 
 
 def test_sigterm_saves_before_it_stops(paper, tmp_path):
@@ -184,7 +187,7 @@ def test_workers_give_a_repeatable_run_that_resumes(root, tiny_backbone, tmp_pat
     torch.testing.assert_close(*(weights(each.parent) for each in checkpoints), atol=0, rtol=0)
     assert weights(alone.out)["llm.model.layers.0.mlp.up_proj.weight"].dtype == torch.int8
     stored = load_checkpoint(checkpoints[0]).llm.model.layers[0].mlp.up_proj.weight.cpu()
-    exact = read_tensors(alone.out / "state.safetensors")["llm.model.layers.0.mlp.up_proj.weight"]
+    exact = Trainer(alone).weights["llm.model.layers.0.mlp.up_proj.weight"].detach().cpu()
     assert 0 < (stored - exact).norm() < 0.01 * exact.norm()
 
 
@@ -197,6 +200,21 @@ def test_the_dry_run_counts_the_weights_and_names_missing_data(cli, paper, root,
     assert "18 episodes in 3 buildings, and 5 to validate on" in out
     status, _, error = cli("train", "paper-stage1", *paper[1], f"data={root}", f"out={tmp_path / 'new'}", "--dry-run")
     assert (status, SIGLIP in error) == (2, True)
+
+
+def test_navillms_folder_and_a_missing_gpu_are_named_before_any_weights_load(
+    cli, paper, seeing_root, tmp_path, monkeypatch
+):
+    LlamaConfig(hidden_size=4096, num_hidden_layers=32).save_pretrained(tmp_path / "7b")  # there are none to load
+    wordless = shutil.copytree(seeing_root, tmp_path / "wordless", ignore=shutil.ignore_patterns("captions"))
+    places = [f"agent.backbone={tmp_path / '7b'}", f"data={wordless}", f"out={tmp_path / 'run'}"]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    status, _, error = cli("train", "paper-stage1", *paper[1], *places)
+    assert (status, "driver 580" in error, "/cu126" in error) == (2, True, True)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    status, _, error = cli("train", "paper-stage1", *paper[1], *places)
+    assert (status, "t2t_landmarks/" in error, "expectorlin/EvolveNav" in error) == (2, True, True)
 
 
 def test_a_folder_of_runs_becomes_the_papers_tables(cli, paper, seeing_root, sharded, figures):

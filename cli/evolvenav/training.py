@@ -29,11 +29,11 @@ def train(
         return
 
     from evolvenav_training.distributed.ranks import joining, rank
-    from evolvenav_training.run_folder import RunFolder
+    from evolvenav_training.run_folder import locked
     from evolvenav_training.trainer import Trainer
 
     keep_freed_memory()
-    with joining(), RunFolder(settings).locked():
+    with joining(), locked(settings.out):
         trainer = Trainer(settings)
         if not (checkpoint := trainer.train()):
             console.print(f"Saved after iteration {trainer.done}. The same command goes on from there.")

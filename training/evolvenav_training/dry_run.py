@@ -5,14 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from evolvenav_model.checkpoints.checkpoint import new_agent, read_manifest
-from evolvenav_model.config import AgentConfig
+from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_training.data.labels import Labeller
 from evolvenav_training.data.mixture import DatasetMixture
+from evolvenav_training.preflight import check_data
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import RunFolder
-from evolvenav_training.weights import adapt, trained
+from evolvenav_training.weights import adapt, first_config, trained
 
 GIB = 2**30
 EPISODE_TOKENS = {"paper": 4000, "compact": 250}  # the longest in a batch of one; the mean in a large one
@@ -48,36 +47,23 @@ def estimate_memory(recipe: Recipe, agent: Navigator, gpus: int, tokens: int) ->
     return Estimate(weights, 4 * share, 8 * share, kept)
 
 
-def _check_data(recipe: Recipe, config: AgentConfig, agent: Navigator) -> str:
-    mixture = DatasetMixture(recipe)
-    for building in {*mixture.buildings, *(building for building, _ in mixture.held_out)}:
-        for viewpoint in building.unperceived(config.perception)[:1]:  # looking it up says what is missing
-            building.captions(viewpoint) if config.perception == "words" else building.features(
-                config.perception, viewpoint
-            )
-    if recipe.reasoning.step_share and recipe.reasoning.label not in ("direction", "free_form"):
-        for building in mixture.buildings:
-            building.landmarks(building.layout.viewpoints[0].id, 0)
-    Labeller(agent, recipe.reasoning)
-    if recipe.auxiliary.question:
-        mixture.world.sub_instructions("train")
-    if recipe.uses("written", "dialogs"):
-        assert mixture.room_labels is not None
+def _describe_data(mixture: DatasetMixture) -> str:
     episodes = sum(map(len, mixture.human.values()))
     return f"{episodes:,} episodes in {len(mixture.buildings)} buildings, and {len(mixture.held_out):,} to validate on"
 
 
 def dry_run(recipe: Recipe, gpus: int) -> list[str]:
-    recipe = RunFolder(recipe).recipe
+    recipe = RunFolder(recipe, gpus).recipe
     if "precision" not in recipe.model_fields_set:  # the estimate is for GPUs, which this machine may lack
         recipe = recipe.model_copy(update={"precision": "bfloat16"})
-    config = recipe.agent or read_manifest(recipe.init).agent
+    config, mixture = first_config(recipe), DatasetMixture(recipe)
+    check_data(recipe, config, mixture)
     agent = adapt(new_agent(config, {"room": 1.0}, torch.device("meta")), recipe)
     tokens = EPISODE_TOKENS[config.prompt] * recipe.batch_episodes
     estimate = estimate_memory(recipe, agent, gpus, tokens)
     parts = ", ".join(f"{name} {size / GIB:.1f}" for name, size in estimate._asdict().items())
     return [
-        f"data: {_check_data(recipe, config, agent)}",
+        f"data: {_describe_data(mixture)}",
         f"parameters: {count(agent):,}, of which {sum(map(torch.numel, trained(agent).values())):,} are trained",
         f"episodes in an iteration: {recipe.batch_episodes * recipe.accumulate * gpus}, on {gpus} GPUs",
         f"estimated memory on each GPU, at {tokens:,} tokens a batch: {sum(estimate) / GIB:.1f} GiB ({parts})",

@@ -24,6 +24,7 @@ from evolvenav_world.errors import NotFoundError, UserError
 from evolvenav_world.files import expand_home, first_problem, read_text
 
 RECIPES = Path(__file__).parent / "recipes"
+NO_IMAGES = "mirrored buildings and generated houses have no images, so they need perception=words"
 Share = Annotated[float, Field(ge=0, le=1)]
 NameOrPath = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
 
@@ -164,12 +165,16 @@ class Recipe(Settings):
             raise ValueError("shard goes with neither lora nor workers")
         if self.workers and self.save_every % self.worker_iterations:
             raise ValueError("save_every must be a multiple of worker_iterations")
-        if self.agent and self.agent.perception != "words" and (self.mirror or self.uses("houses", "searches")):
-            raise ValueError("mirrored buildings and generated houses have no images, so they need perception=words")
+        if self.agent and self.agent.perception != "words" and self.needs_words:
+            raise ValueError(NO_IMAGES)
         return self
 
     def uses(self, *sources: SourceName) -> bool:
         return any(mix.weights[source] for mix in (self.mix, self.late_mix) if mix for source in sources)
+
+    @property
+    def needs_words(self) -> bool:
+        return self.mirror or self.uses("houses", "searches")
 
     @property
     def teaches_reasoning(self) -> bool:

@@ -1,114 +1,116 @@
 """A training run on disk: its recipe, its metrics, the state to resume from, and its checkpoints."""
 
 import json
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import torch
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 from tensorboardX import SummaryWriter
-from torch import Tensor
+from torch.optim import Optimizer
 
-from evolvenav_model.checkpoints.checkpoint import read_tensors, write_tensors
-from evolvenav_training.distributed.ranks import from_all, local, rank, rank_count
+from evolvenav_model.checkpoints.locate import MANIFEST, identify_checkpoint
+from evolvenav_training.distributed.ranks import from_all, rank, rank_count
 from evolvenav_training.recipe import Recipe
+from evolvenav_training.saves import Saves, Weights
 from evolvenav_world.errors import UserError
-from evolvenav_world.files import read_json, write_text
+from evolvenav_world.files import read_json, remove_scratch_files, write_text
 
 Metrics = dict[str, float]
 LOCK = ".lock"
 AUTOMATIC = ("precision", "stop_bias")  # a resumed run keeps its own values of these, unless they are given
+CHANGEABLE = {"out", "precision", "shard", "activation_checkpointing", "save_every"}  # when a run is resumed
 
 
-def _resumed(recipe: Recipe, stored: Recipe) -> Recipe:
-    """Returns the recipe to continue with, or refuses one that differs from the run's."""
-    kept = {key: getattr(stored, key) for key in AUTOMATIC if key not in recipe.model_fields_set}
-    recipe = recipe.model_copy(update=kept)
-    changed = [key for key, value in recipe if value != getattr(stored, key)]
-    if recipe.init and stored.init and Path(recipe.init).expanduser() == Path(stored.init).expanduser():
-        changed = [key for key in changed if key != "init"]  # two spellings of one folder
-    if changed:
-        keys = ", ".join(changed)
-        raise UserError(f"{recipe.out} holds a run with another recipe (it differs in {keys}): choose another out=DIR")
-    return recipe
+class RunOrigin(BaseModel):
+    """What a recipe leaves open, and a resumed run must keep."""
+
+    batches: int  # in an iteration, on all ranks together
+    init_digest: str | None = None
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Rank 0 holds an OS file lock, which ends with its process. If it cannot be had, every rank raises."""
+    lock, problem = FileLock(out / LOCK, blocking=False), None
+    try:
+        if rank() == 0:
+            out.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+    except Timeout:
+        problem = f"another process is training in {out}: wait for it, or choose another out=DIR"
+    except OSError as error:
+        problem = f"{out} cannot be written: {error.strerror}"
+    try:
+        if problem := from_all(problem)[0]:
+            raise UserError(problem)
+        yield
+    finally:
+        lock.release()
 
 
 class RunFolder:
-    """Rank 0 writes all but the other ranks' shards. `state.safetensors` is written last, and names the shards."""
+    """A folder belongs to its recipe once it holds a save or a checkpoint. Rank 0 writes all but the saves."""
 
-    def __init__(self, recipe: Recipe):
-        self.checkpoint, self.best = recipe.out / "checkpoint", recipe.out / "best"
+    def __init__(self, recipe: Recipe, ranks: int | None = None):
+        out, ranks = recipe.out, ranks or rank_count()
+        self.checkpoint, self.best, self.saves = out / "checkpoint", out / "best", Saves(out)
         self.history: list[Metrics] = []
-        self.recipe = recipe
-        self._recipe_file = recipe.out / "recipe.json"
-        self._state = recipe.out / "state.safetensors"
-        self._metrics = recipe.out / "metrics.jsonl"
+        self.finished = (self.checkpoint / MANIFEST).exists()
+        self._recipe_file, self._origin_file = out / "recipe.json", out / "origin.json"
+        self._metrics = out / "metrics.jsonl"
         self._curves: SummaryWriter | None = None
-        if self._recipe_file.exists():
-            self.recipe = _resumed(recipe, read_json(self._recipe_file, Recipe))
-        elif recipe.out.is_dir() and any(file.name != LOCK for file in recipe.out.iterdir()):
-            raise UserError(f"{recipe.out} holds other files: choose another out=DIR")
+        digest = identify_checkpoint(recipe.init).digest if recipe.init else None
+        self._origin, self._stated = RunOrigin(batches=recipe.accumulate * ranks, init_digest=digest), recipe
+        if not self._recipe_file.exists():
+            if any(not file.name.startswith((LOCK, ".recipe.json.")) for file in out.glob("*")):
+                raise UserError(f"{out} holds other files: choose another out=DIR")
+        elif self.saves.done or self.finished or (self.best / MANIFEST).exists():
+            self._go_on_with(read_json(self._recipe_file, Recipe))
+        if self._origin.batches % ranks:
+            batches = f"{out} has {self._origin.batches} batches in an iteration"
+            raise UserError(f"{batches}, which {ranks} ranks cannot share equally: go on with another number")
+        self.recipe = self._stated.model_copy(update={"accumulate": self._origin.batches // ranks})
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Rank 0 holds an OS file lock, which ends with its process. If it cannot be had, every rank raises."""
-        out, problem = self.recipe.out, None
-        lock = FileLock(out / LOCK, blocking=False)
-        try:
-            if rank() == 0:
-                out.mkdir(parents=True, exist_ok=True)
-                lock.acquire()
-        except Timeout:
-            problem = f"another process is training in {out}: wait for it, or choose another out=DIR"
-        except OSError as error:
-            problem = f"{out} cannot be written: {error.strerror}"
-        try:
-            if problem := from_all(problem)[0]:
-                raise UserError(problem)
-            yield
-        finally:
-            lock.release()
+    def _go_on_with(self, stored: Recipe) -> None:
+        """Takes on the run's own values, or refuses a recipe or an `init` that would make it another run."""
+        given, asked, out = self._stated, self._origin, self._stated.out
+        origin = RunOrigin(batches=stored.accumulate * self.saves.old_ranks)  # release 0.1.0 recorded none
+        origin = read_json(self._origin_file, RunOrigin) if self._origin_file.exists() else origin
+        kept = {key: getattr(stored, key) for key in AUTOMATIC if key not in given.model_fields_set}
+        if asked.batches == origin.batches:
+            kept["accumulate"] = stored.accumulate
+        recipe = given.model_copy(update=kept)
+        changed = {key for key, value in recipe if value != getattr(stored, key)} - CHANGEABLE
+        if recipe.init and stored.init and (origin.init_digest or _same_path(recipe.init, stored.init)):
+            changed.discard("init")
+        if changed:
+            advice = f"choose another out=DIR, or go on with that run by `evolvenav train {self._recipe_file}`"
+            keys = ", ".join(sorted(changed))
+            raise UserError(f"{out} holds a run with another recipe (it differs in {keys}): {advice}")
+        if origin.init_digest and origin.init_digest != asked.init_digest:
+            raise UserError(f"{out} began from other weights than {recipe.init} holds now: choose another out=DIR")
+        self._stated, self._origin = recipe, asked.model_copy(update={"batches": origin.batches})
 
-    def _shard(self, done: int) -> Path:
-        return self.recipe.out / f"shards-{done}" / f"{rank()}.safetensors"
-
-    def resume(self, weights: Mapping[str, Tensor], optimizer: torch.optim.Optimizer, sharded: bool) -> int:
+    def resume(self, weights: Weights, optimizer: Optimizer) -> int:
         """Restores the saved state, if there is one, and returns the number of iterations that are done."""
-        state = read_tensors(self._state) if self._state.exists() else {}
-        done, ranks = int(state.pop("iterations", 0)), int(state.pop("ranks", 1))
-        if done and ranks != rank_count():
-            raise UserError(f"{self.recipe.out} was trained on {ranks} ranks, and must go on with as many")
-        for key, tensor in (read_tensors(self._shard(done)) if done and sharded else state).items():
-            name, _, moment = key.partition(":")
-            weight = weights[name]
-            if moment:
-                blank = torch.zeros_like(weight) if tensor.dim() else torch.zeros((), device=weight.device)
-                optimizer.state[weight][moment] = blank
-            local(optimizer.state[weight][moment] if moment else weight.detach()).copy_(tensor)
+        self.saves.load(weights, optimizer)
+        done = self.saves.done
         lines = self._metrics.read_text().splitlines(keepends=True) if self._metrics.exists() else []
-        self.history = [row for line in lines if line.endswith("\n") and (row := json.loads(line))["iteration"] <= done]
+        rows = [json.loads(line) for line in lines if line.endswith("\n")]
+        self.history = [row for row in rows if row["iteration"] <= done or self.finished]
         from_all(None)
         if rank() == 0:
-            write_text(self._recipe_file, self.recipe.model_dump_json(indent=1))
+            self.saves.remove_others()
+            for folder in (self.recipe.out, self.checkpoint, self.best):
+                remove_scratch_files(folder)
+            write_text(self._recipe_file, self._stated.model_dump_json(indent=1))
+            write_text(self._origin_file, self._origin.model_dump_json(indent=1))
             write_text(self._metrics, "".join(json.dumps(row) + "\n" for row in self.history))
-            self._curves = SummaryWriter(str(self.recipe.out / "tensorboard"), purge_step=done + 1)
-        return done
-
-    def save(self, done: int, weights: Mapping[str, Tensor], optimizer: torch.optim.Optimizer, sharded: bool) -> None:
-        state = {name: local(weight.detach()) for name, weight in weights.items()}
-        for name, weight in weights.items():
-            state |= {f"{name}:{moment}": local(each) for moment, each in optimizer.state.get(weight, {}).items()}
-        if sharded:
-            write_tensors(self._shard(done), state)
-            from_all(None)
-        if rank() == 0:
-            counts = {"iterations": torch.tensor(done), "ranks": torch.tensor(rank_count())}
-            write_tensors(self._state, counts if sharded else state | counts)
-            for old in set(self.recipe.out.glob("shards-*")) - {self._shard(done).parent}:
-                shutil.rmtree(old)
+            self._curves = SummaryWriter(str(self.recipe.out / "tensorboard"), purge_step=len(self.history) + 1)
         from_all(None)
+        return done
 
     def log(self, iteration: int, metrics: Metrics) -> None:
         self.history.append({"iteration": iteration} | {name: round(value, 6) for name, value in metrics.items()})
@@ -121,3 +123,7 @@ class RunFolder:
     def close(self) -> None:
         if self._curves:
             self._curves.close()
+
+
+def _same_path(first: str, second: str) -> bool:
+    return Path(first).expanduser() == Path(second).expanduser()

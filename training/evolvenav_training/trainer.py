@@ -20,9 +20,10 @@ from evolvenav_training.data.mixture import DatasetMixture
 from evolvenav_training.data.workers import Workers
 from evolvenav_training.distributed.ranks import Replica, from_all, rank, rank_count, whole
 from evolvenav_training.evaluation.runner import run_episodes
+from evolvenav_training.preflight import check_data, check_device
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import Metrics, RunFolder
-from evolvenav_training.weights import autocast, first_agent, merged, parameter_groups, trained
+from evolvenav_training.weights import autocast, first_agent, first_config, merged, parameter_groups, trained
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.metrics import mean_scores
 from evolvenav_world.progress import progress_bar
@@ -35,7 +36,9 @@ class Trainer:
         self.folder = RunFolder(recipe)
         self.recipe = recipe = self.folder.recipe
         self._init = None if recipe.agent else read_manifest(recipe.init)
+        check_device(config := first_config(recipe))
         self.mixture = DatasetMixture(recipe)
+        check_data(recipe, config, self.mixture)
         needs_words = recipe.agent and recipe.agent.perception == "words"
         self.agent = first_agent(recipe, count_lexicon(self.mixture.captions()) if needs_words else {})
         self.replica = Replica(recipe, self.agent)
@@ -43,7 +46,7 @@ class Trainer:
         self.weights = {name.removeprefix("agent."): w for name, w in trained(self.replica.learner).items()}
         groups = parameter_groups(self.weights, recipe.optimizer)
         self.optimizer = torch.optim.AdamW(groups, weight_decay=recipe.optimizer.weight_decay, fused=True)
-        self.done = self.folder.resume(self.weights, self.optimizer, self.replica.sharded)
+        self.done = self.folder.resume(self.weights, self.optimizer)
         self.replica.refresh_actor()
         self._workers: Workers | None = None
         self._told_to_stop = self.stopped = False
@@ -52,6 +55,8 @@ class Trainer:
         """Runs the iterations that are left, and returns the checkpoint's folder. On SIGTERM: saves, returns None."""
         with ExitStack() as stack:
             stack.callback(self.folder.close)
+            if self.folder.finished:
+                return self.folder.checkpoint
             before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_told_to_stop", True))
             stack.callback(signal.signal, signal.SIGTERM, before)
             if self.recipe.workers and self.done < self.recipe.iterations:
@@ -80,7 +85,7 @@ class Trainer:
             metrics |= self._validate()
         self.folder.log(self.done, metrics)
         if last or self.stopped or self.done % recipe.save_every == 0:
-            self.folder.save(self.done, self.weights, self.optimizer, self.replica.sharded)
+            self.folder.saves.save(self.done, self.weights, self.optimizer)
         return metrics
 
     def _slots(self, iteration: int) -> list[BatchIndex]:

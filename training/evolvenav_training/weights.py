@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from pydantic import ValidationError
 from torch import Tensor, nn
 
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights, with_settings
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights, read_manifest, with_settings
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.cpu_tuning import tune_for_cpu
 from evolvenav_model.modeling.caption_views import Lexicon
@@ -25,13 +25,16 @@ def first_agent(recipe: Recipe, lexicon: Lexicon) -> Navigator:
     torch.manual_seed(recipe.seed)
     agent = new_agent(recipe.agent, lexicon) if recipe.agent else load_checkpoint(recipe.init)
     if recipe.changes:
-        agent = with_settings(agent, _changed(agent.config, recipe.changes))
+        agent = with_settings(agent, first_config(recipe))
     return adapt(agent, recipe)
 
 
-def _changed(config: AgentConfig, changes: dict[str, Any]) -> AgentConfig:
+def first_config(recipe: Recipe) -> AgentConfig:
+    """The settings of that agent, read without its weights."""
+    if recipe.agent:
+        return recipe.agent
     try:
-        return AgentConfig.model_validate(config.model_dump() | changes)
+        return AgentConfig.model_validate(read_manifest(recipe.init).agent.model_dump() | recipe.changes)
     except ValidationError as error:
         raise UserError(f"the recipe's changes: {first_problem(error.errors())}") from None
 

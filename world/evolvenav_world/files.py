@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +23,7 @@ Stamp = tuple[tuple[int, ...], ...]
 DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
 ACCESS_ERRORS = {errno.EACCES, errno.ENOTDIR}
 SCRATCH_GRACE_S = 60  # a scratch folder that is younger may not have its lock yet
+SCRATCH_FILE = re.compile(r"\..+\.[0-9a-f]{32}|\.tmp\w{6}")  # as `replacing` names one, and as safetensors does
 
 
 def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
@@ -106,10 +108,13 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
+        mode = scratch.stat().st_mode
     except OSError as error:
         raise write_error(f"{path} cannot be written: {error.strerror}", error) from None
     try:
         yield scratch
+        if scratch.stat().st_mode != mode:  # a library has put a private file of its own in the scratch file's place
+            scratch.chmod(mode)
         scratch.replace(path)
     except OSError as error:
         if error.errno not in DISK_ERRORS:
@@ -117,6 +122,13 @@ def replacing(path: Path) -> Iterator[Path]:
         raise StorageError(f"{path} cannot be written: {error.strerror}") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_scratch_files(folder: Path) -> None:
+    """Removes what killed writers have left. The caller must know that no other process writes there."""
+    for file in folder.glob(".*"):
+        if SCRATCH_FILE.fullmatch(file.name) and file.is_file():
+            file.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -17,7 +17,7 @@ from evolvenav_model.modeling.backbone import best_device, pin_revision
 from evolvenav_model.modeling.caption_views import Lexicon
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.modeling.scene_encoder import SceneEncoder
-from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.errors import NotFoundError, StorageError, UserError
 from evolvenav_world.files import read_json, replacing, write_text
 
 Storage = Literal["float16", "int8"]
@@ -47,7 +47,10 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
     with replacing(path) as scratch:
-        save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch)
+        try:
+            save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch)
+        except SafetensorError as error:
+            raise StorageError(f"{path} cannot be written: {error}") from None
 
 
 def own_weights(agent: Navigator) -> dict[str, Tensor]:
@@ -84,8 +87,8 @@ def save_checkpoint(
 
 def write_checkpoint(folder: Path, manifest: Manifest, tensors: Mapping[str, Tensor]) -> None:
     write_tensors(folder / WEIGHTS, tensors)
-    write_text(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
     write_text(folder / CARD, model_card(manifest.agent, manifest.recipes))
+    write_text(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")  # last, so it marks a whole checkpoint
 
 
 def load_checkpoint(name_or_path: CheckpointName = None) -> Navigator:

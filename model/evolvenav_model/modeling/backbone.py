@@ -80,15 +80,21 @@ def load_tokenizer(config: AgentConfig) -> Tokenizer:
     return Tokenizer(tokenizer)
 
 
+def backbone_shape(config: AgentConfig) -> Any:
+    """The LLM's settings in `transformers`. No weights are read."""
+    changes: dict[str, Any] = {"num_hidden_layers": config.layers, "attention_dropout": config.attention_dropout}
+    changes = {key: value for key, value in changes.items() if value}
+    with loading(config.backbone):
+        shape = AutoConfig.from_pretrained(config.backbone, revision=config.backbone_revision, **changes)
+    _require_plain_attention(config.backbone, shape)
+    return shape
+
+
 def load_backbone(config: AgentConfig, pretrained: bool) -> Any:
     """Builds the LLM on the default device. Without `pretrained`, its weights are random."""
-    changes: dict[str, Any] = {"num_hidden_layers": config.layers, "attention_dropout": config.attention_dropout}
     options: dict[str, Any] = {"dtype": getattr(torch, config.dtype), "attn_implementation": ATTENTION}
-    changes = {key: value for key, value in changes.items() if value}
-    name, revision = config.backbone, config.backbone_revision
+    name, revision, shape = config.backbone, config.backbone_revision, backbone_shape(config)
     with loading(name):
-        shape = AutoConfig.from_pretrained(name, revision=revision, **changes)
-        _require_plain_attention(name, shape)
         if pretrained:
             return AutoModelForCausalLM.from_pretrained(
                 name, revision=revision, config=shape, **WEIGHTS_ONLY, **options

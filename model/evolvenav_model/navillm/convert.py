@@ -15,6 +15,7 @@ from evolvenav_model.navillm.their_code import Origin, read_wording
 from evolvenav_model.navillm.wording import Wording
 from evolvenav_model.prompting.tokenizer import SentencePieceTokenizer
 from evolvenav_world.errors import NotFoundError, UserError
+from evolvenav_world.files import scratch_folder
 from evolvenav_world.views.features import EVA
 
 LORA_ALPHA = 256
@@ -53,7 +54,10 @@ def convert(
     origin = origin or ("navillm" if any(key.startswith("img_embeddings.obj_") for key in state) else "evolvenav")
     config, tensors = converted(state, backbone, read_wording(code, origin), lora_alpha)
     config = config.model_copy(update={"reasons": origin == "evolvenav"})
-    write_checkpoint(out, Manifest(agent=config, recipes=[], lexicon={}), tensors)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(out.resolve().parent, ".evolvenav-convert-") as scratch:
+        write_checkpoint(scratch / "whole", Manifest(agent=config, recipes=[], lexicon={}), tensors)
+        (scratch / "whole").replace(out.resolve())
     return origin
 
 

@@ -18,10 +18,14 @@ from evolvenav_world.files import read_json
 from evolvenav_world.views.landmarks import landmarks_in
 
 
+def read_free_form(recipe: ReasoningConfig) -> dict[str, str]:
+    return read_json(recipe.labels_file, dict[str, str]) if recipe.labels_file else {}
+
+
 class Labeller:
     def __init__(self, agent: Navigator, recipe: ReasoningConfig):
         self._agent, self._kind = agent, recipe.label
-        self._free_form = read_json(recipe.labels_file, dict[str, str]) if recipe.labels_file else {}
+        self._free_form = read_free_form(recipe)
 
     def label(self, example: Example, prompt: Prompt, candidate: Candidate) -> str | None:
         """None where a file of free-form labels has none for the move."""
