@@ -119,7 +119,8 @@ def main(
     tours: Annotated[Path | None, typer.Option(help="A data root whose buildings have a split `tuning`.")] = None,
     episodes: Annotated[int, typer.Option(help="Of each benchmark.")] = 400,
 ) -> None:
-    agent, tasks = unbiased(checkpoint), World(tours).tasks("demo", "tuning")
+    agent, tasks = unbiased(checkpoint), World().tasks("demo", "tuning")
+    tasks += World(tours).tasks("demo", "tuning") if tours else []
     from_pixels(tasks, possible_endings(agent, tasks, get_dataset("demo").max_steps))
     if data:
         for dataset in ("r2r", "reverie"):
