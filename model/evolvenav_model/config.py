@@ -31,6 +31,7 @@ class Calibration(Settings):
 class SearchConfig(Settings):
     """For an agent that matches the instruction's phrases against what it sees."""
 
+    fusion: bool = False  # in a building that is seen from pixels, mix the LLM's logits with a match branch's
     pixel_stop_bias: float = 0.0  # takes the place of `stop_bias` in a building that is seen from pixels
     claim_confidence: float = Field(default=0.5, ge=0, le=1)  # a stop with less says that it cannot find the goal
     from_pixels: Calibration = Calibration()

@@ -146,6 +146,7 @@ class Recipe(Settings):
     progress_weight: NonNegativeFloat = 0.0
     arrival_weight: NonNegativeFloat = 1.0  # of a searching agent's confidence
     lora: Lora | None = None
+    branch_replays: PositiveInt | None = None  # trains the match branch alone, on each batch so many times on average
     save_every: PositiveInt = 200
     validate_every: PositiveInt = 2000
 
@@ -161,6 +162,8 @@ class Recipe(Settings):
             raise ValueError("episodes=FILE is drawn from as mix.own, which is 0")
         if self.uses("spoken") and not self.auxiliary.summary:
             raise ValueError("spoken episodes need auxiliary.summary, which teaches the agent to speak")
+        if self.branch_replays and (self.lora or self.workers or self.shard or self.progress_weight):
+            raise ValueError("branch_replays goes with none of lora, workers, shard and progress_weight")
         if self.shard and (self.lora or self.workers):
             raise ValueError("shard goes with neither lora nor workers")
         if self.workers and self.save_every % self.worker_iterations:

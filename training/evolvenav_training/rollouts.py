@@ -1,11 +1,11 @@
 """Training rollouts, by teacher forcing or DAgger, with the expert's target at each step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
 from evolvenav_model.engine.batching import of_like_size
-from evolvenav_model.engine.session import Session
+from evolvenav_model.engine.session import Chooser, Session
 from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
@@ -17,6 +17,7 @@ from evolvenav_world.env.walk import Walk
 
 GROUP_CHARACTERS = 70_000  # of instructions that are walked together, each counted as the longest: it bounds the cache
 EXPERT_SHARE = 0.3  # of the moves in a sampled search, which keeps it short
+Runner = Callable[[Navigator, Sequence[Prompt], Sequence[Walk], Chooser], None]  # takes walks to their ends
 
 
 @dataclass(eq=False)
@@ -58,7 +59,14 @@ def teacher_forcing(agent: Navigator, example: Example, rng: Random | None = Non
     return Rollout(example, prompt, targets=run_map.chosen)
 
 
-def dagger(agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random]) -> list[Rollout]:
+def run_session(agent: Navigator, prompts: Sequence[Prompt], walks: Sequence[Walk], choose: Chooser) -> None:
+    for _ in run_steps(Session.of_prompts(agent, prompts), walks, choose):
+        pass
+
+
+def dagger(
+    agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random], run: Runner = run_session
+) -> list[Rollout]:
     """The agent samples its own moves, and the expert labels them. A run stops only where the expert does.
 
     In a search it may walk on past the goal once, so that it learns to return. The paper's network may also stop early.
@@ -87,7 +95,5 @@ def dagger(agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random]
         return rng.choices(moves, weights[1:])[0]
 
     for group in of_like_size(walks, lambda walk: (len(walk.map.instruction),), GROUP_CHARACTERS):
-        session = Session.of_prompts(agent, [owners[walk.map][0].prompt for walk in group])
-        for _ in run_steps(session, group, sample):
-            pass
+        run(agent, [owners[walk.map][0].prompt for walk in group], group, sample)
     return rollouts

@@ -4,6 +4,7 @@ import math
 import signal
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,7 @@ import torch
 from evolvenav_model.checkpoints.checkpoint import read_manifest, save_checkpoint
 from evolvenav_model.modeling.caption_views import count_lexicon
 from evolvenav_training.data.batch_builder import BatchBuilder, BatchIndex
+from evolvenav_training.data.branch_batches import BranchBatch, BranchBatchBuilder
 from evolvenav_training.data.collate import TrainingBatch
 from evolvenav_training.data.mixture import DatasetMixture
 from evolvenav_training.data.workers import Workers
@@ -42,7 +44,7 @@ class Trainer:
         needs_words = recipe.agent and recipe.agent.perception == "words"
         self.agent = first_agent(recipe, count_lexicon(self.mixture.captions()) if needs_words else {})
         self.replica = Replica(recipe, self.agent)
-        self.builder = BatchBuilder(recipe, self.mixture, self.agent)
+        self.builder = (BranchBatchBuilder if recipe.branch_replays else BatchBuilder)(recipe, self.mixture, self.agent)
         self.weights = {name.removeprefix("agent."): w for name, w in trained(self.replica.learner).items()}
         groups = parameter_groups(self.weights, recipe.optimizer)
         self.optimizer = torch.optim.AdamW(groups, weight_decay=recipe.optimizer.weight_decay, fused=True)
@@ -95,7 +97,7 @@ class Trainer:
             (iteration, number) for number in range(iteration * size + rank(), (iteration + 1) * size, rank_count())
         ]
 
-    def _learn(self, slots: list[BatchIndex], batches: list[TrainingBatch]) -> Metrics:
+    def _learn(self, slots: list[BatchIndex], batches: Sequence[TrainingBatch | BranchBatch]) -> Metrics:
         recipe = self.recipe
         metrics: Metrics = defaultdict(float, dict.fromkeys(recipe.loss_weights, 0.0))
         self.replica.learner.train()

@@ -43,6 +43,12 @@ def adapt(agent: Navigator, recipe: Recipe) -> Navigator:
     """Prepares an agent for training, in place: no stop bias, and any LoRA and activation checkpointing."""
     agent.uses_stop_bias = False
     tune_for_cpu(agent)
+    if recipe.branch_replays:
+        if not agent.branch:
+            raise UserError("branch_replays needs an agent with search.fusion")
+        agent.requires_grad_(False)
+    if agent.branch:
+        agent.branch.requires_grad_(bool(recipe.branch_replays))
     if lora := recipe.lora:
         config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, lora_dropout=lora.dropout, target_modules="all-linear")
         with agent.device:

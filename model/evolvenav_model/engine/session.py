@@ -107,11 +107,12 @@ def decide(
 ) -> list[Prediction]:
     segments = [prompt.decision(step) for prompt, step in steps]
     reading = prefix_cache.read(segments)
-    places = agent.tensor(agent.head.places(reading.starts, segments))
-    logits = agent.head(reading.hidden, places)
+    fuses = agent.fusion and any(prompt.search and prompt.search.from_pixels for prompt, _ in steps)
+    evidence = agent.evidence_of(reading.starts, segments) if fuses else None
+    logits, arrival_logits = agent.score(reading.hidden, agent.head.places(reading.starts, segments), evidence)
     if agent.uses_stop_bias:
         logits[:, 0] += logits.new_tensor([_stop_bias(agent.config, prompt) for prompt, _ in steps])
-    arrivals = agent.arrival(reading.hidden, places[:, :1])[:, 0].tolist() if agent.arrival else [0.0] * len(steps)
+    arrivals = [0.0] * len(steps) if arrival_logits is None else arrival_logits[:, 0].tolist()
     decisions = []
     for (prompt, step), row, arrival in zip(steps, logits.softmax(-1).tolist(), arrivals, strict=True):
         probabilities = row[: len(prompt.map.offered[step])]

@@ -45,22 +45,48 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs), nn.GELU())
 
 
-class EvidenceEncoder(nn.Module):
+class MatchEncoder(nn.Module):
     """A phrase's role, such as the goal or a room to leave, is read from its words and those around it."""
 
     mean_embedding: Tensor
 
-    def __init__(self, embeddings: Tensor, encode: Callable[[str], Sequence[int]]):
+    def __init__(self, embeddings: Tensor):
         super().__init__()
-        width, self._encode = embeddings.shape[1], encode
         self.register_buffer("mean_embedding", embeddings.mean(0), persistent=False)
-        self.contexts = nn.Parameter(torch.randn(CONTEXTS, width, CONTEXT_WIDTH) / 4)
+        self.contexts = nn.Parameter(torch.randn(CONTEXTS, embeddings.shape[1], CONTEXT_WIDTH) / 4)
         self.role = _mlp(CONTEXTS * CONTEXT_WIDTH + ORDER_WIDTH, 64, ROLE_WIDTH)
         self.pool = nn.Linear(ROLE_WIDTH, POOLS)
         self.pair = _mlp(MATCH_WIDTH + ROLE_WIDTH + STATE_WIDTH, PAIR_WIDTH, PAIR_WIDTH)
         self.slot = nn.Linear(PAIR_WIDTH, SLOT_WIDTH)
         pooled_width = (POOLS + 1) * PAIR_WIDTH + (POOLS + 1) * MATCH_WIDTH + ROWS * SLOT_WIDTH + POOLS * ROLE_WIDTH
         self.candidate = _mlp(pooled_width + STATE_WIDTH + GEOMETRY_WIDTH + 1, HIDDEN_WIDTH, HIDDEN_WIDTH)
+
+    def tensors(self, arrays: EvidenceInputs) -> dict[str, Tensor]:
+        return {name: beside(self.contexts, array) for name, array in arrays._asdict().items()}
+
+    def encode(self, inputs: dict[str, Tensor], embeddings: Tensor) -> tuple[Tensor, Tensor]:
+        """A vector for each candidate, and each row's share in each pool, [runs, rows, pools]."""
+        order = inputs["order"]
+        bags = embedding_bag(inputs["context_tokens"], embeddings, inputs["context_starts"]).float()
+        bags = normalize(bags - self.mean_embedding) * bags.any(1, keepdim=True)
+        contexts = torch.einsum("rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS)), self.contexts)
+        roles = self.role(torch.cat([contexts.flatten(1).unflatten(0, (-1, ROWS)), order], 2))  # [runs, rows, width]
+        used, runs = order[..., :1], inputs["runs"]
+        shares = self.pool(roles).float().masked_fill(used == 0, -torch.inf).softmax(1)
+        return self._candidates(inputs["matches"], inputs["state"], roles[runs], shares[runs], used[runs]), shares
+
+    def _candidates(self, matches: Tensor, state: Tensor, roles: Tensor, shares: Tensor, used: Tensor) -> Tensor:
+        own_state = state[:, None, :STATE_WIDTH].expand(-1, ROWS, -1)
+        pairs = self.pair(torch.cat([matches, roles, own_state], 2)) * used
+        pooled = shares.mT @ torch.cat([pairs, matches, roles], 2)
+        slots = self.slot(pairs) * used
+        return self.candidate(torch.cat([pooled.flatten(1), pairs.amax(1), matches[:, 0], slots.flatten(1), state], 1))
+
+
+class EvidenceEncoder(MatchEncoder):
+    def __init__(self, embeddings: Tensor, encode: Callable[[str], Sequence[int]]):
+        super().__init__(embeddings)
+        width, self._encode = embeddings.shape[1], encode
         self.before, self.after = _zeros(HIDDEN_WIDTH, width), _zeros(HIDDEN_WIDTH, width)
         self.cue = _mlp(CUE_WIDTH + ROWS * (POOLS + 1), 96, 96)
         self.cue_before = _zeros(96, width)
@@ -97,28 +123,13 @@ class EvidenceEncoder(nn.Module):
 
     def forward(self, arrays: EvidenceInputs, embeddings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Places in the pass, what is added to the LLM's input there, and what to the candidates' final states."""
-        inputs: dict[str, Tensor] = {name: beside(self.phrase, array) for name, array in arrays._asdict().items()}
-        order = inputs["order"]
-        bags = embedding_bag(inputs["context_tokens"], embeddings, inputs["context_starts"]).float()
-        bags = normalize(bags - self.mean_embedding) * bags.any(1, keepdim=True)
-        contexts = torch.einsum("rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS)), self.contexts)
-        roles = self.role(torch.cat([contexts.flatten(1).unflatten(0, (-1, ROWS)), order], 2))  # [runs, rows, width]
-        used = order[..., :1]
-        shares = self.pool(roles).float().masked_fill(used == 0, -torch.inf).softmax(1)  # [runs, rows, pools]
-
-        runs = inputs["runs"]
-        hidden = self._candidates(inputs["matches"], inputs["state"], roles[runs], shares[runs], used[runs])
-        cues = self.cue(torch.cat([inputs["cues"], torch.cat([shares, used], 2).flatten(1)[inputs["cue_runs"]]], 1))
+        inputs = self.tensors(arrays)
+        hidden, shares = self.encode(inputs, embeddings)
+        rows = torch.cat([shares, inputs["order"][..., :1]], 2).flatten(1)
+        cues = self.cue(torch.cat([inputs["cues"], rows[inputs["cue_runs"]]], 1))
         places = torch.cat([inputs["places"], inputs["cue_places"], inputs["phrase_places"]])
         before = torch.cat([self.before(hidden), self.cue_before(cues), self.phrase[inputs["phrase_numbers"]]])
         return places, before, self.after(hidden)
-
-    def _candidates(self, matches: Tensor, state: Tensor, roles: Tensor, shares: Tensor, used: Tensor) -> Tensor:
-        own_state = state[:, None, :STATE_WIDTH].expand(-1, ROWS, -1)
-        pairs = self.pair(torch.cat([matches, roles, own_state], 2)) * used
-        pooled = shares.mT @ torch.cat([pairs, matches, roles], 2)
-        slots = self.slot(pairs) * used
-        return self.candidate(torch.cat([pooled.flatten(1), pairs.amax(1), matches[:, 0], slots.flatten(1), state], 1))
 
 
 def _floats(rows: list, *shape: int) -> np.ndarray:

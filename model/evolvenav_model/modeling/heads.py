@@ -1,6 +1,7 @@
 """Action heads. Each gives logits of shape [decisions, most candidates], with −inf past a decision's own."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +12,11 @@ from evolvenav_model.prompting.segments import Role, Segment
 from evolvenav_world.errors import UserError
 
 NOT_OFFERED = -1
+
+
+class Logits(NamedTuple):
+    action: Tensor
+    arrival: Tensor | None  # whether each candidate is at the goal. Only a searching agent has these
 
 
 class Head(nn.Module):

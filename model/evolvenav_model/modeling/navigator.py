@@ -1,6 +1,6 @@
 """The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
@@ -17,14 +17,16 @@ from evolvenav_model.modeling.arrays import beside
 from evolvenav_model.modeling.backbone import load_backbone, load_tokenizer
 from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
 from evolvenav_model.modeling.evidence_encoder import EvidenceEncoder, EvidenceInputs
-from evolvenav_model.modeling.heads import CandidateHead, SlotHead
+from evolvenav_model.modeling.heads import CandidateHead, Logits, SlotHead, states_at
 from evolvenav_model.modeling.image_views import ImageViews
+from evolvenav_model.modeling.match_branch import Fusion, MatchBranch
 from evolvenav_model.modeling.scene_encoder import SceneEncoder, SceneInputs
 from evolvenav_model.navillm.encoder import NodeEncoder, NodeInputs
 from evolvenav_model.navillm.prompt import NodePrompt
+from evolvenav_model.prompting.evidence import FROM_PIXELS
 from evolvenav_model.prompting.pointers import POINTERS
 from evolvenav_model.prompting.prompt import Prompt
-from evolvenav_model.prompting.segments import NO_TOKEN
+from evolvenav_model.prompting.segments import NO_TOKEN, Segment
 from evolvenav_model.prompting.template import sample_sentences
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import RunMap
@@ -66,6 +68,8 @@ class Navigator(nn.Module):
         self.head = SlotHead(width) if config.head == "slots" else CandidateHead(width)
         self.evidence = EvidenceEncoder(embeddings, self.tokenizer.encode) if config.search else None
         self.arrival = CandidateHead(width) if config.search else None  # whether a candidate is at the goal
+        fuses = config.search and config.search.fusion
+        self.branch, self.fusion = (MatchBranch(embeddings), Fusion(width)) if fuses else (None, None)
         self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
 
@@ -147,6 +151,24 @@ class Navigator(nn.Module):
             plan=AttentionPlan(inputs.windows, vectors, self.llm.config, kv_cache),
             use_cache=False,
         ).last_hidden_state[0]
+
+    def score(self, hidden: Tensor, places: np.ndarray, evidence: EvidenceInputs | None) -> Logits:
+        """The logits of decisions whose candidates lie at `places`. Only fusion needs their `evidence`."""
+        tokens = self.tensor(places)
+        logits = Logits(self.head(hidden, tokens), self.arrival(hidden, tokens) if self.arrival else None)
+        if not (self.fusion and evidence):
+            return logits
+        from_pixels = self.tensor(evidence.state[evidence.places.searchsorted(places[:, 0]), FROM_PIXELS])
+        return self.fusion(states_at(hidden, tokens[:, 0]), from_pixels, logits, self.branch_logits(evidence, places))
+
+    def branch_logits(self, evidence: EvidenceInputs, places: np.ndarray) -> Logits:
+        assert self.branch
+        return self.branch(evidence, self.llm.get_input_embeddings().weight, places)
+
+    def evidence_of(self, starts: Mapping[Segment, int], decisions: Sequence[Segment]) -> EvidenceInputs:
+        assert self.evidence
+        scenes = {starts[each] + offset: scene for each in decisions for offset, scene in each.scenes.items()}
+        return self.evidence.gather(dict(sorted(scenes.items())), {})
 
     def read(self, batch: TokenBatch, kv_cache: KVCache | None) -> Tensor:
         return self(self.gather(batch), kv_cache)

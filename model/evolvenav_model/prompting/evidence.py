@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvenav_model.perception.matches import has_pixels, match
+from evolvenav_model.perception.needs import landmark_needed
 from evolvenav_model.prompting.phrases import MAX_PHRASES, Phrase, find_phrases
 from evolvenav_model.prompting.sightings import SEEN_LOGIT
 from evolvenav_world.env.panorama import Panorama
@@ -19,6 +20,7 @@ ROWS = 1 + MAX_PHRASES  # the first row is all the phrases together
 MATCH_WIDTH, STATE_WIDTH = 22, 16
 DOUBTFUL_LOGIT, LOGIT_UNIT = -4.0, 3.0  # matches reach the model relative to the first, in units of the second
 CONTEXT_WORDS = 4
+FROM_PIXELS = 0  # its place in a state
 
 
 class Evidence(NamedTuple):
@@ -218,9 +220,17 @@ class Search:
         return np.array(numbers, np.float32)
 
 
+def searched_for(run_map: RunMap) -> str:
+    """The instruction as a searching agent reads it. Where there are pictures, a need becomes what would meet it."""
+    text, start = " ".join(run_map.instruction.lower().split()), run_map.start
+    simulated = start.matches is not None  # training's matches are for the instruction's own phrases
+    landmark = landmark_needed(text) if has_pixels(start) and not simulated else None
+    return f"find the {landmark}" if landmark else text
+
+
 def phrases_of(run_map: RunMap) -> tuple[str, list[Phrase], bool]:
     """The text that they lie in, the phrases, and whether they are an earlier instruction's: "no, the other one"."""
-    text = " ".join(run_map.instruction.lower().split())
+    text = searched_for(run_map)
     phrases = find_phrases(text)
     if phrases or not run_map.earlier:
         return text, phrases, False

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.prompting.evidence import Search
+from evolvenav_model.prompting.evidence import Search, searched_for
 from evolvenav_model.prompting.move_names import MoveNames
 from evolvenav_model.prompting.pointers import spell_out
 from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
@@ -62,6 +62,7 @@ class Prompt:
         self._cue = config.cue
         self._compact = config.prompt == "compact"
         self._wording = WORDINGS[config.prompt]
+        self._instruction = searched_for(run_map) if config.search else run_map.instruction
         token_ids = tokenizer.encode(self._opening())
         if len(token_ids) > MAX_INSTRUCTION_TOKENS:
             raise UserError(
@@ -80,7 +81,7 @@ class Prompt:
             abridged._decisions, self._abridged = {}, abridged
 
     def _opening(self) -> str:
-        return self._wording.instruction.format(self.spell(self.map.instruction))
+        return self._wording.instruction.format(self.spell(self._instruction))
 
     def answer_ids(self, text: str) -> list[int]:
         """The tokens with which the model writes a text, but for the one that ends it."""

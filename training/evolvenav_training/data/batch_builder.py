@@ -20,7 +20,7 @@ from evolvenav_training.data.text_targets import (
     summary_target,
 )
 from evolvenav_training.recipe import Recipe
-from evolvenav_training.rollouts import Rollout, dagger, teacher_forcing
+from evolvenav_training.rollouts import Rollout, Runner, dagger, run_session, teacher_forcing
 from evolvenav_training.weights import autocast
 
 BatchIndex = tuple[int, int]  # an iteration, and a batch's number in the whole run
@@ -41,6 +41,21 @@ def _dagger_share(example: Example, share: float) -> float:
     return 2 * share if example.truth and example.searches else share
 
 
+def draw_batch(recipe: Recipe, mixture: DatasetMixture, iteration: int, number: int) -> list[Draw]:
+    rng = Random(f"{recipe.seed} {number}")
+    share = recipe.dagger.share if iteration >= recipe.dagger.after_share * recipe.iterations else 0.0
+    examples = mixture.batch(number, iteration, rng)
+    return [
+        Draw(number, each, rng.random() < _dagger_share(each, share), Random(rng.getrandbits(64))) for each in examples
+    ]
+
+
+def roll_out(actor: Navigator, draws: Sequence[Draw], run: Runner = run_session) -> list[Rollout]:
+    exploring = [draw for draw in draws if draw.explore]
+    sampled = iter(dagger(actor, [draw.example for draw in exploring], [draw.rng for draw in exploring], run))
+    return [next(sampled) if draw.explore else teacher_forcing(actor, draw.example, draw.rng) for draw in draws]
+
+
 class BatchBuilder:
     """`actor` is the agent whose moves, reasoning and instructions are sampled."""
 
@@ -50,10 +65,10 @@ class BatchBuilder:
         self._sub_instructions = mixture.world.sub_instructions("train") if recipe.auxiliary.question else {}
 
     def prepare(self, slots: Sequence[BatchIndex]) -> list[TrainingBatch]:
-        draws = [draw for slot in slots for draw in self._draw(*slot)]
+        draws = [draw for slot in slots for draw in draw_batch(self._recipe, self._mixture, *slot)]
         with autocast(self._recipe, self.actor.eval()):
             self._speak([draw for draw in draws if draw.example.source == "spoken"])
-            walked = list(zip(draws, self._walk(draws), strict=True))
+            walked = list(zip(draws, roll_out(self.actor, draws), strict=True))
             recipe = self._recipe.reasoning
             steps = [s for draw, each in walked for s in draw_steps(self.actor, self._labeller, each, recipe, draw.rng)]
             text_targets = reasoning_targets(self.actor, steps)
@@ -68,26 +83,10 @@ class BatchBuilder:
             batches[batch_of[text_target.rollout]][1].append(text_target)
         return [collate(self.actor, *batches[number], self._recipe.heaviest_steps) for _, number in slots]
 
-    def _draw(self, iteration: int, number: int) -> list[Draw]:
-        recipe, rng = self._recipe, Random(f"{self._recipe.seed} {number}")
-        share = recipe.dagger.share if iteration >= recipe.dagger.after_share * recipe.iterations else 0.0
-        examples = self._mixture.batch(number, iteration, rng)
-        return [
-            Draw(number, each, rng.random() < _dagger_share(each, share), Random(rng.getrandbits(64)))
-            for each in examples
-        ]
-
     def _speak(self, draws: Sequence[Draw]) -> None:
         prompts = [teacher_forcing(self.actor, draw.example.saying("unwritten")).prompt for draw in draws]
         for draw, text in zip(draws, speak(self.actor, prompts, [draw.rng for draw in draws]), strict=True):
             draw.example = draw.example.saying(text)
-
-    def _walk(self, draws: Sequence[Draw]) -> list[Rollout]:
-        exploring = [draw for draw in draws if draw.explore]
-        sampled = iter(dagger(self.actor, [draw.example for draw in exploring], [draw.rng for draw in exploring]))
-        return [
-            next(sampled) if draw.explore else teacher_forcing(self.actor, draw.example, draw.rng) for draw in draws
-        ]
 
     def _other_targets(self, rollout: Rollout, rng: Random) -> Iterator[TextTarget]:
         yield from reflection_targets(self.actor, self._labeller, rollout, self._recipe.reflection.step_share, rng)

@@ -19,13 +19,17 @@ class TextBatch(NamedTuple):
     weights: np.ndarray  # [tokens]: those of one text sum to 1 / episodes
 
 
-class TrainingBatch(NamedTuple):
-    inputs: NavigatorInputs
+class DecisionLabels(NamedTuple):
     places: np.ndarray  # [decisions, most candidates]
     right: np.ndarray  # [decisions]
     weights: np.ndarray  # [decisions]
-    remaining: np.ndarray  # [decisions, most candidates]: log(1 + metres to the aim), and −1 where unknown
     arrived: np.ndarray  # [decisions, most candidates]: whether a stop there would count
+
+
+class TrainingBatch(NamedTuple):
+    inputs: NavigatorInputs
+    labels: DecisionLabels
+    remaining: np.ndarray  # [decisions, most candidates]: log(1 + metres to the aim), and −1 where unknown
     texts: dict[TextTask, TextBatch]
     counts: dict[str, float]
 
@@ -33,8 +37,7 @@ class TrainingBatch(NamedTuple):
 def collate(
     agent: Navigator, rollouts: Sequence[Rollout], text_targets: Sequence[TextTarget], heaviest_steps: int | None = None
 ) -> TrainingBatch:
-    """A walk of more than `heaviest_steps` weighs as much as one of that many."""
-    steps = [(rollout, number) for rollout in rollouts for number in range(len(rollout.targets))]
+    steps = steps_of(rollouts)
     decisions = [rollout.prompt.decision(number) for rollout, number in steps]
     text_segments = [text_target.segment for text_target in text_targets]
     batch = TokenBatch([*text_segments, *decisions])  # texts first, so that each shares a chain with its decision
@@ -46,19 +49,11 @@ def collate(
                 rollout.example.building.distance_m(c.viewpoint, aim) for c in rollout.prompt.map.offered[number]
             )
             row[: len(rollout.prompt.map.offered[number])] = list(map(math.log1p, distances_m))
-    arrived = np.zeros(places.shape, np.float32)
-    for row, (rollout, number) in zip(arrived, steps if agent.arrival else (), strict=False):
-        offered = rollout.prompt.map.offered[number]
-        row[: len(offered)] = [rollout.example.is_right(candidate.viewpoint) for candidate in offered]
-    weights = [min(1.0, (heaviest_steps or math.inf) / len(rollout.targets)) / len(rollouts) for rollout, _ in steps]
     by_subject = {subject: [each for each in text_targets if each.subject == subject] for subject in get_args(TextTask)}
     return TrainingBatch(
         agent.gather(batch),
-        places,
-        np.array([rollout.prompt.map.offered[number].index(rollout.targets[number]) for rollout, number in steps]),
-        np.array(weights, np.float32),
+        decision_labels(agent, rollouts, places, heaviest_steps),
         remaining,
-        arrived,
         {subject: _texts(some, batch.starts, len(rollouts)) for subject, some in by_subject.items()},
         {
             "dagger": sum(rollout.sampled for rollout in rollouts) / len(rollouts),
@@ -68,6 +63,23 @@ def collate(
             "tokens": len(batch.token_ids),
         },
     )
+
+
+def steps_of(rollouts: Sequence[Rollout]) -> list[tuple[Rollout, int]]:
+    return [(rollout, number) for rollout in rollouts for number in range(len(rollout.targets))]
+
+
+def decision_labels(
+    agent: Navigator, rollouts: Sequence[Rollout], places: np.ndarray, heaviest_steps: int | None
+) -> DecisionLabels:
+    """A walk of more than `heaviest_steps` weighs as much as one of that many."""
+    steps, arrived = steps_of(rollouts), np.zeros(places.shape, np.float32)
+    for row, (rollout, number) in zip(arrived, steps if agent.arrival else (), strict=False):
+        offered = rollout.prompt.map.offered[number]
+        row[: len(offered)] = [rollout.example.is_right(candidate.viewpoint) for candidate in offered]
+    right = [rollout.prompt.map.offered[number].index(rollout.targets[number]) for rollout, number in steps]
+    weights = [min(1.0, (heaviest_steps or math.inf) / len(rollout.targets)) / len(rollouts) for rollout, _ in steps]
+    return DecisionLabels(places, np.array(right), np.array(weights, np.float32), arrived)
 
 
 def _texts(text_targets: Sequence[TextTarget], starts: dict[Segment, int], episodes: int) -> TextBatch:

@@ -55,7 +55,7 @@ class MatchSimulator:
     def _fits(self, referent: Referent, contrast: float, rng: Generator) -> list[tuple[np.ndarray, float]]:
         """For each thing or room that fits or nearly fits: where it shows, from 0 to 1, and how strongly."""
         fits = []
-        rival_loss = rng.uniform(1.5, 7.5)
+        rival_loss = rng.uniform(2, 11 if referent.kind == "look" else 7.5)
         rival_things, rival_rooms = ((), referent.rivals) if referent.kind == "surface" else (referent.rivals, ())
         for thing in (*referent.things, *rival_things):
             shown, small = self._things[..., thing], self._home.largest_shares[thing] < SMALL_SHARE

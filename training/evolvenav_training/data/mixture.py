@@ -41,7 +41,7 @@ class DatasetMixture:
         self._recipe = recipe
         self.world = World(recipe.data)
         self._house, self._epoch, self._writer = cache(self._generate), cache(self._shuffle), cache(self._survey)
-        self._search_house = cache(lambda number: SearchHouse(_training_house(number)))
+        self._search_house = cache(lambda number: SearchHouse(training_house(number)))
         self._mirrored = cache(mirrored_building)
         self.splits = _splits(recipe)
         if recipe.episodes:
@@ -143,7 +143,7 @@ class DatasetMixture:
         return Example.of(building, episode, recipe.house_steps, "houses") if episode else None
 
     def _generate(self, number: int) -> tuple[Building, Writer]:
-        house = _training_house(number)
+        house = training_house(number)
         writer = house_writer(house, f"house{house.seed}")
         return as_tagged(writer.building, Random(house.seed)), writer
 
@@ -158,7 +158,7 @@ class DatasetMixture:
         return episode
 
 
-def _training_house(number: int) -> House:
+def training_house(number: int) -> House:
     return generate_house(FIRST_HOUSE_SEED + number, storeys=2 if number % 5 in (1, 3) else 1)
 
 

@@ -17,8 +17,8 @@ from evolvenav_world.instructions.targets import NOWHERE, Namer, Referent, Targe
 from evolvenav_world.instructions.vocabulary import ERRANDS, SMALL_TALK
 
 KINDS = {
-    "room": 7, "listed": 9, "looks": 12, "unlisted": 9, "need": 14, "route": 11, "order": 13, "relation": 14,
-    "absent": 11, "follow_up": 16, "nonsense": 1,
+    "room": 7, "listed": 9, "looks": 14, "unlisted": 9, "need": 4, "route": 11, "order": 13, "relation": 14,
+    "absent": 14, "follow_up": 16, "nonsense": 1,
 }  # fmt: skip
 FOLLOW_UP_KINDS = {
     "other": 4, "other_one": 2.5, "back_to_start": 3, "back_one": 1, "back_to": 1.5, "next": 3, "correction": 2,

@@ -98,6 +98,15 @@ _NEEDS = {
         i want to (greet|welcome) people as they arrive; where do visitors (hang their coats|come in)?
         has the (post|mail) (come|arrived)?; time to (see the guests off|say our goodbyes); i need to wipe my feet
         let me get my (jacket|hat and scarf) before we go; where do the (house|car) keys get dropped?""",
+    "balcony": """i need a breath of air; i'd like to (sunbathe|catch some rays|get some sun)
+        i'm popping out for a smoke
+        let's (have our drinks|sit|eat) (outdoors|al fresco|in the open air); i want to watch the (sunset|stars)
+        i want to feel the breeze; it's too (hot|close|airless) indoors; where can i have a cigarette?""",
+    "garage": """where do i park( the car|)?; i have to (change a tyre|check the oil|charge the car)
+        let's go for a drive
+        where (does my bike go|are the tools kept)?; i need (a wrench|the lawnmower|a jack)""",
+    "window": """what's the weather like outside?; i'd like to (see|admire) the view; let some (daylight|light) in
+        is it (raining|snowing|dark) out there?; i want to look outside; who's that in the street?""",
     "television": """my (show|programme|soap|favourite series) is (on|starting); the match kicks off (soon|now)
         let's (binge|stream) (netflix|a box set|something); the kids want cartoons; what's on tonight?
         i want to (catch|see) the (forecast|headlines|highlights); let's play (xbox|playstation|video games)

@@ -1,0 +1,54 @@
+"""A second, small branch that scores candidates from their matches alone, and its fusion with the LLM's scores.
+
+It costs a fiftieth of the LLM, so two cores can train it on far more searches than the LLM sees.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import layer_norm
+
+from evolvenav_model.modeling.arrays import beside
+from evolvenav_model.modeling.evidence_encoder import HIDDEN_WIDTH, EvidenceInputs, MatchEncoder
+from evolvenav_model.modeling.heads import NOT_OFFERED, Logits
+
+FIRST_GATE_LOGIT = 0.7  # before the gate is trained, the branch has two thirds of the say
+
+
+class MatchBranch(MatchEncoder):
+    def __init__(self, embeddings: Tensor):
+        super().__init__(embeddings)
+        self.score = nn.Sequential(
+            nn.LayerNorm(HIDDEN_WIDTH), nn.Linear(HIDDEN_WIDTH, 128), nn.GELU(), nn.Linear(128, 2)
+        )
+
+    def forward(self, evidence: EvidenceInputs, embeddings: Tensor, places: np.ndarray) -> Logits:
+        hidden, _ = self.encode(self.tensors(evidence), embeddings)
+        action, arrival = self.score(hidden).float()[beside(hidden, evidence.places.searchsorted(places))].unbind(2)
+        absent = beside(hidden, places == NOT_OFFERED)
+        return Logits(action.masked_fill(absent, -torch.inf), arrival.masked_fill(absent, -torch.inf))
+
+
+class Fusion(nn.Module):
+    """The LLM's state at the stop candidate sets the branch's share, for the action and for the arrival.
+
+    The branch has learned from the matches of pixels, so it has no share where there are only captions.
+    """
+
+    def __init__(self, width: int):
+        super().__init__()
+        self.gate = nn.Linear(width, 2)
+        nn.init.zeros_(self.gate.weight)
+        nn.init.constant_(self.gate.bias, FIRST_GATE_LOGIT)
+
+    def forward(self, stop_states: Tensor, from_pixels: Tensor, llm: Logits, branch: Logits) -> Logits:
+        assert llm.arrival is not None and branch.arrival is not None
+        shares = self.gate(layer_norm(stop_states, stop_states.shape[1:])).float().sigmoid() * from_pixels[:, None]
+        return Logits(
+            _mixed(llm.action, branch.action, shares[:, :1]), _mixed(llm.arrival, branch.arrival, shares[:, 1:])
+        )
+
+
+def _mixed(first: Tensor, second: Tensor, share: Tensor) -> Tensor:
+    absent = first.isneginf()
+    return first.masked_fill(absent, 0).lerp(second.masked_fill(absent, 0), share).masked_fill(absent, -torch.inf)
