@@ -138,10 +138,11 @@ def searcher(shipped, tiny_backbone):
     from evolvenav_model.config import AgentConfig
 
     settings = {"prompt": "compact", "head": "candidates", "cue": True, "vocabulary": "template", "scene_layers": 0}
-    settings |= {"search": {"pixel_stop_bias": 0.5, "from_pixels": {"scale": 2, "shift": 0.1}}, "far_candidates": 3}
+    search = {"fusion": True, "pixel_stop_bias": 0.5, "from_pixels": {"scale": 2, "shift": 0.1}}
+    settings |= {"search": search, "far_candidates": 3}
     torch.manual_seed(0)
     agent = new_agent(AgentConfig(backbone=tiny_backbone, frozen_embeddings=True, **settings), shipped.lexicon)
-    for weight in agent.evidence.parameters():
+    for weight in [*agent.evidence.parameters(), *agent.fusion.parameters()]:
         if not weight.any():
             torch.nn.init.normal_(weight, std=0.3)
     return agent

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import torch
 
 from evolvenav_benchmarks import subjects
@@ -51,10 +52,16 @@ def plain_states(agent, leaf):
     return (llm(inputs_embeds=vectors[None], **layout).last_hidden_state[0] + added)[spans[-1]]
 
 
-def plain_logits(agent, run_map, step, head=None):
+def plain_logits(agent, run_map, step, arrival=False):
     decision = agent.prompt(run_map).decision(step)
-    places = agent.tensor(agent.head.places({decision: 0}, [decision]))
-    return (head or agent.head)(plain_states(agent, decision), places)[0]
+    states, places = plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision]))
+    logits = (agent.arrival if arrival else agent.head)(states, places)[0]
+    if not agent.fusion or run_map.start.embeddings is None:
+        return logits
+    alone = (agent.evidence.gather({0: scene}, {}) for scene in decision.scenes.values())
+    branch = torch.cat([agent.branch_logits(each, np.zeros((1, 1), int))[arrival][0] for each in alone])
+    share = agent.fusion.gate(torch.nn.functional.layer_norm(states[0], states.shape[1:]))[int(arrival)].sigmoid()
+    return (1 - share) * logits + share * branch
 
 
 def plain_decision(agent, run_map, step):
@@ -65,7 +72,7 @@ def plain_decision(agent, run_map, step):
     if not search:
         return logits.softmax(0).tolist(), None
     calibration = search.from_pixels if from_pixels else search.from_captions
-    arrival = plain_logits(agent, run_map, step, agent.arrival)[0]
+    arrival = plain_logits(agent, run_map, step, arrival=True)[0]
     return logits.softmax(0).tolist(), float((calibration.scale * arrival + calibration.shift).sigmoid())
 
 

@@ -137,7 +137,7 @@ def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
 
     def arrival(rollout, step):
         run_map = rollout.prompt.map
-        logits = plain_logits(agent, run_map, step, agent.arrival)
+        logits = plain_logits(agent, run_map, step, arrival=True)
         right = [rollout.example.is_right(candidate.viewpoint) for candidate in run_map.offered[step]]
         losses = binary_cross_entropy_with_logits(logits, logits.new_tensor(right), reduction="none")
         return losses[0] + OTHER_PLACES_WEIGHT * losses[1:].sum()

@@ -182,3 +182,20 @@ def test_a_follow_up_that_names_nothing_looks_for_the_last_thing_named(searcher,
         search = searcher.prompt(walk.map).search
         found.append((search.names, search.inherited))
     assert found == [(["bedroom"], True), (["kitchen"], False), (["kitchen"], True)]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "phrases"),
+    [
+        ("I haven't eaten all day.", ["kitchen"]),
+        ("So sleepy", ["bedroom"]),
+        ("My socks need washing", ["laundry room"]),
+        ("Take me to the toaster.", ["toaster"]),
+        ("I want to see the guitar", ["guitar"]),
+        ("Turn left.", []),
+    ],
+)
+def test_a_need_is_searched_for_as_what_meets_it_and_a_named_thing_as_itself(searcher, alder, instruction, phrases):
+    walk = begin(searcher, (alder, replace(FIRST, instruction=instruction)), 1)
+    assert searcher.prompt(walk.map).search.names == phrases
+    assert walk.map.instruction == instruction

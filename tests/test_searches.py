@@ -5,8 +5,9 @@ import math
 from random import Random
 
 import pytest
+import torch
 
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, own_weights, save_checkpoint
 from evolvenav_model.prompting.template import gives_up, read_sentence
 from evolvenav_training.data.labels import Labeller
 from evolvenav_training.data.searches import SearchHouse
@@ -111,3 +112,17 @@ def test_the_search_recipe_trains_a_checkpoint_that_did_not_search(tiny_backbone
     assert any(row["reasoning"] for row in rows)
     evidence = load_checkpoint(checkpoint).evidence
     assert all(weight.any() for weight in evidence.parameters())
+
+
+def test_the_branch_recipe_teaches_the_match_branch_and_changes_nothing_else(searcher, tmp_path):
+    save_checkpoint(
+        searcher, start := tmp_path / "start", searcher.config, [], "float16", own_weights(searcher).items()
+    )
+    settings = [f"init={start}", f"out={tmp_path / 'branch'}", "houses=1", "batch_episodes=4", "house_steps=8"]
+    trainer = Trainer(load_recipe("lite-search-branch", [*settings, "iterations=40", "optimizer.warmup_iterations=0"]))
+    first = trainer.builder.prepare([(0, 0)])
+    losses = [trainer.replica.learner(*first)["action"].item()]
+    before, after = own_weights(load_checkpoint(start)), own_weights(load_checkpoint(trainer.train()))
+    losses.append(trainer.replica.learner(*first)["action"].item())
+    assert losses[1] < 0.8 * losses[0]
+    assert {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])} == {"branch"}

@@ -1,6 +1,6 @@
 """A second, small branch that scores candidates from their matches alone, and its fusion with the LLM's scores.
 
-It costs a fiftieth of the LLM, so two cores can train it on far more searches than the LLM sees.
+It is cheap enough for two cores to train it on far more searches than the LLM sees.
 """
 
 import numpy as np

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, download, loading
+from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, loading
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CLASSIFIER = Path(__file__).with_suffix(".npz")  # `landmarks`, `weight` and `bias`. The first class is "no need"
@@ -24,7 +24,6 @@ LEAST_PROBABILITY = 0.75
 
 @cache
 def _encoder() -> tuple[Any, Any]:
-    download(SENTENCE_ENCODER)
     with loading(SENTENCE_ENCODER):
         model = AutoModel.from_pretrained(SENTENCE_ENCODER, **WEIGHTS_ONLY).to(best_device()).eval()
         return AutoTokenizer.from_pretrained(SENTENCE_ENCODER), model

@@ -1,0 +1,15 @@
+# The shipped agent's second stage, on two CPU cores:  evolvenav train lite-search-stage2 data=DIR
+extends: lite-search-stage1
+out: runs/lite-search-stage2
+init: runs/lite-search-branch/checkpoint
+changes: {}
+mix: {r2r: 0.27, reverie: 0.3, dialogs: 0.025, cvdn: 0.005, searches: 0.4}
+houses: 150
+seed: 3
+iterations: 300
+lora: {rank: 64, alpha: 128, dropout: 0}
+optimizer:
+  {learning_rate: 3.0e-4, new_layer_factor: 0.7, search_factor: 1.5, warmup_iterations: 10, decay_share: 0.7, clip_norm: 1}
+reasoning: {weight: 2, step_share: 0.06, self_enriched_share: 0.2, doubt_share: 0.4}
+reflection: {weight: 1.5, step_share: 0.15}
+storage: int8
