@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from PIL import Image
@@ -9,16 +10,19 @@ from playwright.sync_api import expect, sync_playwright
 
 from evolvenav_world.files import write_text
 from evolvenav_world.houses import generate_house
-from servers import Server, connect
+from evolvenav_world.world import World
+from servers import Server, connect, step
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 FLAGS = ["--disable-background-networking", "--enable-unsafe-swiftshader"]  # the second gives WebGL without a GPU
+# Without a GPU, drawing is most of a test's time, so there are few pixels and no animations.
+SCREEN = {"viewport": {"width": 1280, "height": 720}, "device_scale_factor": 0.5, "reduced_motion": "reduce"}
 SKY = (200, 40, 40)
 
 
 @pytest.fixture(scope="session")
 def site(root, tmp_path_factory):
-    """Beside the usual root: `ash` has skyboxes, and `tall` has two storeys, panoramas and no captions."""
+    """Beside the usual root: `ash` and `cedar` have skyboxes, and `tall` has two storeys, panoramas and no captions."""
     folder = tmp_path_factory.mktemp("site")
     data, tall = shutil.copytree(root, folder / "data"), generate_house(1, 2).layout("tall")
     write_text(data / "buildings" / "tall" / "building.json", tall.model_dump_json())
@@ -27,6 +31,10 @@ def site(root, tmp_path_factory):
         Image.new("RGB", (64, 32), "grey").save(panoramas / f"{viewpoint.id}.jpg")
     (skyboxes := data / "v1" / "scans" / "ash" / "matterport_skybox_images").mkdir(parents=True)
     Image.new("RGB", (384, 64), SKY).save(skyboxes / "v01_skybox_small.jpg")
+    for viewpoint in World(root).building("cedar").positions:
+        (faces := data / "v1" / "scans" / "cedar" / "matterport_skybox_images").mkdir(parents=True, exist_ok=True)
+        for number in range(6):
+            Image.new("RGB", (32, 32), SKY).save(faces / f"{viewpoint}_skybox{number}_sami.jpg")
     with Server(f"--data={data}", XDG_DATA_HOME=str(folder)) as server:
         server.database = f"sqlite:///{folder}/evolvenav/runs.db"
         yield server
@@ -50,8 +58,8 @@ def open_page(browser, site):
     pages, faults = [], []
 
     def visit(query="", url=site.url, **options):
-        pages.append(page := browser.new_page(**{"viewport": {"width": 1280, "height": 720}} | options))
-        page.set_default_timeout(60_000)
+        pages.append(page := browser.new_page(**SCREEN | options))
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "request", lambda request: request.url.startswith((url, "blob:", "data:")) or faults.append(request.url)
@@ -84,6 +92,27 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def click_marker(page, viewpoint):
+    page.locator(f".layer.in:not(.out) .marker button[value={viewpoint}]").click()
+
+
+def upload(page, label, name, content):
+    expect(page.get_by_label(label)).to_be_enabled()
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        press(page, button)
+    return started.value.path()
+
+
+def guided(api, origin, path):
+    """A stored run along `path`, whatever the agent would have done."""
+    answers = [step(api, **origin, choose=path[0])]
+    return answers + [step(api, run_id=answers[0]["run_id"], choose=viewpoint) for viewpoint in path[1:]]
+
+
 def walk(page, instruction):
     page.get_by_placeholder("Where should the agent go?").fill(instruction)
     press(page, "Walk")
@@ -100,7 +129,7 @@ def pick(page, label, option):
 
 def shown_run(page, api):
     page.wait_for_url(re.compile(r"\?run="))
-    return api.get(f"/runs/{page.url.partition('?run=')[2]}").json()
+    return api.get(f"/runs/{parse_qs(urlsplit(page.url).query)['run'][0]}").json()
 
 
 def expect_trace(page, name, building, viewpoints):
@@ -126,4 +155,4 @@ def click_map(page, x, y):
 
 
 def expect_heading(page, heading_rad):
-    page.wait_for_function("heading => Math.cos(evolvenav.viewer.heading - heading) > 0.998", arg=heading_rad)
+    page.wait_for_function("heading => Math.cos(evolvenav.viewer.facing - heading) > 0.998", arg=heading_rad)

@@ -8,7 +8,19 @@ from PIL import Image
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from browsers import SKY, at_rest, click_map, expect_heading, expect_trace, press, shown_run, standing, walk
+from browsers import (
+    SKY,
+    at_rest,
+    click_map,
+    click_marker,
+    expect_heading,
+    expect_trace,
+    guided,
+    press,
+    shown_run,
+    standing,
+    walk,
+)
 from evolvenav_backend.db.database import open_database
 from evolvenav_backend.db.tables import Step
 from evolvenav_world.env.geometry import wrap
@@ -25,16 +37,10 @@ RECORD = """() => {
 EPISODE = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
 
 
-def guided(api, origin, path):
-    """A stored run along `path`, whatever the agent would have done."""
-    answers = [step(api, **origin, choose=path[0])]
-    return answers + [step(api, run_id=answers[0]["run_id"], choose=viewpoint) for viewpoint in path[1:]]
-
-
 def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
     page.evaluate(RECORD)
     press(page, "Go to the kitchen.")
-    expect(page.locator("#transcript .ending")).to_contain_text("The agent chose to stop, with probability")
+    expect(page.locator("#transcript .ending")).to_contain_text("The agent")
     steps, alder = shown_run(page, api)["steps"], world.building("alder")
     path, first = path_of(steps), page.locator("#transcript li").first
     assert len(path) > 1
@@ -80,9 +86,9 @@ def test_taking_over_at_an_earlier_step_and_handing_back(open_page, api, world):
     standing(page, "alder/v02")
     other = next(there for there in alder.links["v02"] if there != first[1]["action"]["viewpoint"])
     page.evaluate("heading => evolvenav.viewer.turn(heading)", alder.links["v02"][other].heading_rad)
-    press(page, f"Go to {other}")
+    click_marker(page, other)
     expect(page.locator(".advice")).to_contain_text("You are steering")
-    expect(page.locator("#transcript li").last).to_contain_text(f"You chose to go to {other}.")
+    expect(page.locator("#transcript li").last).to_contain_text("Steered by hand")
     press(page, "Run")
     expect(page.locator("#transcript li").nth(2)).to_contain_text("I should")
     page.wait_for_function("evolvenav.run.steps[2].metrics !== undefined")
@@ -108,7 +114,7 @@ def test_dragging_turns_the_view_and_a_marker_leads_to_a_panorama_that_is_loaded
     ahead = min(alder.links[start].values(), key=lambda link: abs(wrap(link.heading_rad - heading_rad))).viewpoint
     loaded = "place => performance.getEntriesByType('resource').filter(entry => entry.name.endsWith(place)).length"
     page.wait_for_function(loaded, arg=f"panoramas/alder/{ahead}")
-    press(page, f"Go to {ahead}")
+    click_marker(page, ahead)
     standing(page, f"alder/{ahead}")
     assert page.evaluate(loaded, f"panoramas/alder/{ahead}") == 1
     expect(page.locator(".layer")).to_have_count(1)
@@ -143,6 +149,9 @@ def test_an_ending_in_doubt_never_claims_arrival(open_page, site, api, world):
 
     def ending(last, **changes):
         with open_database(site.database).begin() as connection:
+            for number, answer in enumerate(api.get(f"/runs/{last['run_id']}").json()["steps"]):
+                its = update(Step).where(Step.run_id == last["run_id"], Step.number == number)
+                connection.execute(its.values(answer=answer | {"overridden": False}))
             its = update(Step).where(Step.run_id == last["run_id"], Step.number == last["step"])
             connection.execute(its.values(answer=last | {"stop_probability": 0.4} | changes))
         return open_page(f"?run={last['run_id']}").locator(".ending:visible").inner_text()
@@ -173,7 +182,7 @@ def test_the_map_shows_one_storey_and_a_building_needs_no_captions(open_page, ap
 def test_a_skybox_is_displayed(open_page):
     page = standing(open_page("?building=ash"), "ash/v01")
     expect(page.locator(".layer")).to_have_css("opacity", "1")
-    assert Image.open(io.BytesIO(page.locator(".stage").screenshot())).getpixel((400, 120))[:3] == pytest.approx(
+    assert Image.open(io.BytesIO(page.locator(".stage").screenshot())).getpixel((200, 60))[:3] == pytest.approx(
         SKY, abs=8
     )
 

@@ -8,21 +8,10 @@ from xml.etree import ElementTree
 from PIL import Image
 from playwright.sync_api import expect
 
-from browsers import expect_heading, expect_trace, go_to, pick, press, shown_run, standing, walk
+from browsers import download, expect_heading, expect_trace, go_to, pick, press, shown_run, standing, upload, walk
 from evolvenav_world.evaluation.leaderboard import format_results
 from servers import COMMAND, KEY, TYPED, connect, finish, serving, step
 from test_api_tours import tour
-
-
-def upload(page, label, name, content):
-    expect(page.get_by_label(label)).to_be_enabled()
-    page.get_by_label(label).set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def download(page, button):
-    with page.expect_download() as started:
-        press(page, button)
-    return started.value.path()
 
 
 def test_episodes_are_paged_searched_and_filtered(page, api):

@@ -1,5 +1,6 @@
 """A paged table of what the API lists, under its filters."""
 
+import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -18,24 +19,28 @@ class Listing:
     def __init__(self, template: str, fetch: Fetch, filters: list[Any]):
         self._template, self._fetch, self._filters = template, fetch, filters
         self.table = widget("listing", elem_id=template, elem_classes="listing")
-        self._events: dict[str, Any] = {"inputs": filters, "outputs": self.table, **PRIVATE}
-        gr.on([part.change for part in filters], self._first_page, **self._events)
+        shown = gr.Textbox(visible=False)  # the offset and the filters of the page that this browser shows
+        self._events: dict[str, Any] = {"inputs": [shown, *filters], "outputs": [self.table, shown], **PRIVATE}
+        gr.on([part.change for part in filters], self._refresh, **self._events)
         self.table.select(self._turn, **self._events)
 
     def refresh_after(self, event: Any) -> None:
-        event.then(self._first_page, **self._events)
+        event.then(self._refresh, **self._events)
 
-    async def _first_page(self, request: gr.Request, *values: Any) -> str:
-        return await self._page(request, 0, values)
+    async def _refresh(self, request: gr.Request, shown: str | None, *values: Any) -> tuple[str, str]:
+        """Keeps the page, unless a filter has changed."""
+        offset, *filters = json.loads(shown or "[0]")
+        return await self._page(request, int(offset) if tuple(filters) == values else 0, values)
 
-    async def _turn(self, request: gr.Request, event: gr.EventData, *values: Any) -> str:
+    async def _turn(self, request: gr.Request, event: gr.EventData, shown: str, *values: Any) -> tuple[str, str]:
         return await self._page(request, int(event.offset), values)
 
-    async def _page(self, request: gr.Request, offset: int, values: tuple[Any, ...]) -> str:
+    async def _page(self, request: gr.Request, offset: int, values: tuple[Any, ...]) -> tuple[str, str]:
+        shown = json.dumps([offset, *values])
         try:
             page = await self._fetch(request.headers, {"offset": offset, "limit": PAGE_ROWS}, *values)
         except ApiError as error:
-            return render("problem", problem=str(error))
+            return render("problem", problem=str(error)), shown
         if offset and offset >= page["total"]:  # its last row has been deleted
             return await self._page(request, max(page["total"] - 1, 0) // PAGE_ROWS * PAGE_ROWS, values)
-        return render(self._template, offset=offset, rows=PAGE_ROWS, **page)
+        return render(self._template, offset=offset, rows=PAGE_ROWS, **page), shown

@@ -15,6 +15,14 @@ LIBRARIES = """
 """
 
 
+class QueuelessBlocks(gr.Blocks):
+    """No event uses Gradio's queue, which would still be polled each millisecond, on a core that the agent needs."""
+
+    def run_startup_events(self) -> None:
+        self.is_running = True
+        self.create_limiter()
+
+
 def mount_page(app: FastAPI, api_url: str) -> FastAPI:
     api = Api(api_url)
     add_routes(app, api)
@@ -36,16 +44,17 @@ def mount_page(app: FastAPI, api_url: str) -> FastAPI:
 
 
 def _build(api: Api) -> gr.Blocks:
-    with gr.Blocks(title="EvolveNav", analytics_enabled=False, fill_width=True) as page, gr.Column(elem_id="page"):
+    with (
+        QueuelessBlocks(title="EvolveNav", analytics_enabled=False, fill_width=True) as page,
+        gr.Column(elem_id="page"),
+    ):
         widget("masthead", "masthead", elem_id="masthead", head=STYLES)
         with gr.Tabs(elem_id="tabs"):
-            with gr.Tab("Walk", elem_id="walk"):
+            with gr.Tab("Walk"):
                 widget("controls", "player", head=LIBRARIES)
             for label, fill in (("Episodes", episodes_tab), ("Results", results_tab), ("History", history_tab)):
                 with gr.Tab(label, elem_classes="sheet") as tab:
                     fill(api, tab)
             with gr.Tab("Import", elem_classes="sheet"):
                 widget("upload", "upload_tour")
-    # No event uses Gradio's queue, which would still be polled each millisecond, on a core that the agent needs.
-    page._queue.sleep_when_free = page._queue.progress_update_sleep_when_free = 1.0
     return page

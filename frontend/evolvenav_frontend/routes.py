@@ -23,6 +23,10 @@ def add_routes(app: FastAPI, api: Api) -> None:
             raise HTTPException(404)
         return await api.relay(request, quote(path) + (f"?{request.url.query}" if request.url.query else ""))
 
+    @router.get("/health")  # under `serve`, the API's own route comes first
+    async def health(request: Request) -> Response:
+        return await api.relay(request, "health")
+
     @router.get("/viewer/panoramas/{building}/{viewpoint}")
     async def panorama(building: str, viewpoint: str, request: Request) -> Response:
         return await api.relay(request, quote(f"buildings/{building}/viewpoints/{viewpoint}/panorama"))

@@ -11,6 +11,14 @@ export async function ask(target, options) {
 
 export const get = async (target) => (await ask(`api/${target}`)).json();
 
+export const announceChange = () => document.dispatchEvent(new Event("evolvenav:changed"));
+
+// After an upload or a deletion, and when the visitor returns from a window in which there may have been one.
+export function onChange(listener) {
+  document.addEventListener("evolvenav:changed", listener);
+  addEventListener("focus", listener);
+}
+
 // Sends JSON or a file, and resolves to the answer, or to a stream's last event. Only XHR tells an upload's progress.
 export function send(method, target, body, { signal, onEvent, onUpload }) {
   return new Promise((resolve, reject) => {
@@ -46,5 +54,6 @@ export function send(method, target, body, { signal, onEvent, onUpload }) {
 }
 
 function refusal(status, text) {
-  return new Error(text.startsWith("{") ? JSON.parse(text).detail : status ? `the server answered ${status}` : ABSENT);
+  const message = text.startsWith("{") ? JSON.parse(text).detail : status ? `the server answered ${status}` : ABSENT;
+  return Object.assign(new Error(message), { status });
 }

@@ -1,5 +1,6 @@
 // A building, and what has been fetched of its viewpoints.
 import { ask, get, path } from "./api.js";
+import { roomAt } from "./places.js";
 
 const KEPT_PANORAMAS = 40;
 
@@ -19,7 +20,28 @@ export class Building {
   }
 
   nameOf(id) {
-    return this.at(id).name || id.slice(0, 12);
+    return this.at(id).name || this.roomOf(id) || id.slice(0, 12);
+  }
+
+  roomOf(id) {
+    const viewpoint = this.at(id);
+    return (viewpoint.room ??= roomAt(this.shapesOf(viewpoint.storey), viewpoint.position));
+  }
+
+  shapesOf(storey) {
+    return this.plan.filter((shape) => shape.floor_m === this.storeys[storey].floor && shape.outline.length);
+  }
+
+  // Such as "to the kitchen", or "within the kitchen".
+  wayTo(from, to) {
+    const room = !this.at(to).name && this.roomOf(to);
+    if (!room) return `to ${this.nameOf(to)}`;
+    return `${room !== this.roomOf(from) ? "to" : room === "stairs" ? "along" : "within"} the ${room}`;
+  }
+
+  // Where a neighbour lies in the panorama.
+  headingTo(from, to) {
+    return this.at(from).headings_rad[to] ?? this.bearing(from, this.at(to).position);
   }
 
   // A viewpoint's links and captions, and its panorama as a blob, or else why there is none.

@@ -1,14 +1,15 @@
 // Joins the player to its markup: what each control does, and what each shows.
-import { get } from "./api.js";
-import { element, fill, percent, say, wrap } from "./dom.js";
+import { Address } from "./address.js";
+import { get, onChange } from "./api.js";
+import { element, fill, percent, say } from "./dom.js";
 import { examples } from "./examples.js";
+import { expertAt } from "./expert.js";
 import { Keeping } from "./keeping.js";
 import { FloorMap, sceneOf } from "./map.js";
 import { Player } from "./player.js";
+import { steerWithKeys } from "./steering.js";
 import { writeTranscript } from "./transcript.js";
 import { Viewer } from "./viewer.js";
-
-const TURN_RAD = Math.PI / 6;
 
 export function attach(root) {
   const part = (selector) => root.querySelector(selector),
@@ -20,18 +21,27 @@ export function attach(root) {
   const buildings = part(".where select"),
     timeline = part(".transport input"),
     field = part("textarea");
-  const enter = (building) => player.open(new URLSearchParams(building && { building }));
-  const follow = (text) => player.building && player.follow((field.value = text));
+  const address = new Address((query) => player.open(query));
+  const enter = (building) => (address.advance(), player.open(new URLSearchParams(building && { building })));
+  const follow = (text) => {
+    if (!player.building) return;
+    if (player.run) address.advance();
+    player.follow((field.value = text));
+  };
+  let imported = {}; // the latest upload's answer
   const commands = {
     toggle: () => player.toggle(),
     step: () => player.step(),
     stop: () => player.canTakeOver && player.pick("stop"),
+    reopen: () => player.reopen(),
+    runAgent: () => open(new URLSearchParams({ ...player.run.episodeKey, with: player.run.source.results_id })),
+    fit: () => map.fit(),
     reset: () => enter(player.building?.id),
     swap: () => part("#player").classList.toggle("swapped"),
   };
 
   function open(query) {
-    document.getElementById("walk-button").click();
+    address.advance();
     part(".stage").focus({ preventScroll: true });
     scrollTo({ top: 0 });
     field.value = "";
@@ -40,19 +50,26 @@ export function attach(root) {
 
   function render() {
     const { building, place, run } = player;
-    writeTranscript(part("#transcript"), player);
-    if (!building) return;
     keeping.show(run);
+    writeTranscript(part("#transcript"), player, keeping.rival);
+    if (!building) return;
     map.show(sceneOf(player, keeping.rival));
-    viewer.mark(player.decision, !player.moving);
+    viewer.mark(player.decision, !player.away && expertAt(run, place), !player.moving);
+    part("#player").classList.toggle("episode", Boolean(run?.episode));
+    part("#player").classList.toggle("dialog", Boolean(run?.episode?.dialog.length));
+    const warnings = (player.record ?? run)?.warnings ?? (imported.id === building.id ? imported.warnings : []);
+    const item = (text) => {
+      const node = element("li");
+      return (say(node, text), node);
+    };
+    fill(part(".warnings"), warnings.join(), () => warnings.map(item));
     showTransport(part(".transport"), player);
-    showBuildings(buildings, building);
-    part(".place").textContent = building.nameOf(place);
+    showBuildings(buildings, player);
+    Object.assign(part(".place"), { textContent: building.nameOf(place), title: `Viewpoint ${place}` });
     const { lack, captions } = viewer.sight;
     say(part(".note"), lack && captions.length ? `${lack}, so you see the captions, each in its direction` : lack);
     fill(part(".examples"), building, () => examples(building, follow, open));
-    const link = run?.link ?? `?${new URLSearchParams({ building: building.id })}`;
-    if (location.search !== link) history.replaceState(null, "", link);
+    address.show(keeping.link);
   }
 
   root.onclick = async ({ target }) => {
@@ -67,40 +84,38 @@ export function attach(root) {
   };
   buildings.onchange = () => enter(buildings.value);
   timeline.oninput = () => player.seek(Number(timeline.value));
-  part(".stage").addEventListener("keydown", (event) => steer(event, player), true);
+  new ResizeObserver(render).observe(part(".scroller"));
+  steerWithKeys(part(".stage"), player);
   document.addEventListener("click", (event) => {
     const link = event.target.closest?.("a[data-open]");
     if (link && !event.ctrlKey && !event.metaKey) (event.preventDefault(), open(new URLSearchParams(link.search)));
   });
-  document.addEventListener("evolvenav:open", ({ detail }) => open(detail));
+  document.addEventListener("evolvenav:imported", ({ detail }) => {
+    imported = detail;
+    open(new URLSearchParams({ building: detail.id }));
+  });
+  onChange(() => {
+    buildings.listedFor = null;
+    player.dropDeleted().then(
+      () => keeping.refresh().then(render),
+      () => {},
+    ); // the next request reports an absent API
+  });
   window.evolvenav = player; // for tests, and for the curious
   player.open(new URLSearchParams(location.search));
 }
 
-function steer(event, player) {
-  const { viewer } = player,
-    off = (link) => Math.abs(wrap(link.heading - viewer.heading));
-  const [ahead] = viewer.sight?.links.filter((link) => off(link) < Math.PI / 3).sort((a, b) => off(a) - off(b)) ?? [];
-  const action = {
-    ArrowLeft: () => viewer.turn(viewer.heading - TURN_RAD),
-    ArrowRight: () => viewer.turn(viewer.heading + TURN_RAD),
-    ArrowDown: () => viewer.turn(viewer.heading + Math.PI),
-    ArrowUp: () => ahead && !player.moving && player.pick(ahead.viewpoint),
-    " ": event.target.tagName !== "BUTTON" && (() => player.run && player.toggle()),
-  }[event.key];
-  if (action && viewer.sight && !event.altKey) (event.preventDefault(), action());
-}
-
-function showTransport(bar, { run, moment, playing, atEnd, busy, decision, canTakeOver }) {
+function showTransport(bar, { run, moment, playing, atEnd, busy, decision, canTakeOver, canReopen }) {
   bar.hidden = !run;
   if (!run) return;
-  const [toggle, step, stop] = bar.querySelectorAll("button"),
+  const [toggle, step, stop, reopen] = bar.querySelectorAll("button"),
     timeline = bar.querySelector("input");
   toggle.lastChild.textContent = playing ? "Pause" : atEnd ? "Replay" : "Run";
   toggle.classList.toggle("playing", playing);
   step.disabled = atEnd;
   stop.disabled = !canTakeOver || atEnd;
-  stop.hidden = Boolean(run.source);
+  stop.hidden = Boolean(run.source) || canReopen;
+  reopen.hidden = !canReopen;
   stop.lastChild.textContent = decision?.stop_probability === undefined ? "" : percent(decision.stop_probability);
   timeline.max = run.done ? run.lastMoment : Math.max(run.steps.length, moment + 1);
   if (playing || !busy) timeline.value = moment; // but not while it is being dragged
@@ -109,11 +124,13 @@ function showTransport(bar, { run, moment, playing, atEnd, busy, decision, canTa
     timeline.ariaValueText = `Step ${number}${run.done ? ` of ${run.steps.length}` : ""}`;
 }
 
-async function showBuildings(select, building) {
-  if (select.shown === building) return;
-  select.shown = building;
-  const entries = await get("buildings").catch(() => [building]),
-    { id: current, name } = select.shown;
-  select.replaceChildren(...entries.map(({ id }) => element("option", { value: id, selected: id === current }, id)));
-  select.title = name;
+// The list names the building that is shown, except while the one that was chosen in it loads.
+async function showBuildings(select, player) {
+  const { building } = player;
+  if (select.listedFor !== building) {
+    select.listedFor = building;
+    const ids = (await get("buildings").catch(() => [])).map(({ id }) => id);
+    select.replaceChildren(...[...new Set([...ids, building.id])].map((id) => element("option", { value: id }, id)));
+  } else if (player.busy && !player.playing) return;
+  Object.assign(select, { value: player.building.id, title: player.building.name });
 }

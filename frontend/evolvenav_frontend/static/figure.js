@@ -1,15 +1,17 @@
 // A run as a figure for a paper: its instruction, a map of each storey that it touches, and what was seen at each step.
+import { annotateMap, compass } from "./annotations.js";
 import { element } from "./dom.js";
+import { agrees, expertWords } from "./expert.js";
 import { extent, layout, plotly } from "./frame.js";
 import { sceneOf } from "./map.js";
-import { PALETTES, points, traces } from "./traces.js";
-import { ending, words } from "./transcript.js";
+import { FONT, node, widthOf } from "./svg.js";
+import { PALETTES, traces } from "./traces.js";
+import { summary, words } from "./transcript.js";
 
 const WIDTH = 1400,
   MAP = 440,
   GAP = 20,
   COLUMNS = 3,
-  FONT = "Helvetica, Arial, sans-serif",
   INK = "#0f172a";
 const VIEW_WIDTH = (WIDTH - MAP - (COLUMNS + 2) * GAP) / COLUMNS,
   VIEW_HEIGHT = 0.6 * VIEW_WIDTH,
@@ -19,7 +21,8 @@ export async function drawFigure(building, run, rival) {
   const svg = node("svg", { "font-family": FONT, fill: INK });
   svg.append(node("rect", { width: "100%", height: "100%", fill: "white" }));
   let top = write(svg, run.instruction, GAP, GAP, WIDTH - 2 * GAP, 22, "bold");
-  top = (run.done ? write(svg, ending(run), GAP, top + 4, WIDTH - 2 * GAP, 16) : top) + GAP;
+  const compared = rival ? ` In orange: ${rival.name}.` : "";
+  top = write(svg, summary(run) + compared, GAP, top + 4, WIDTH - 2 * GAP, 16) + GAP;
   const height = Math.ceil(
     Math.max(await drawMaps(svg, building, run, rival, top), await drawSteps(svg, building, run, top)),
   );
@@ -49,29 +52,24 @@ async function drawMaps(svg, building, run, rival, top) {
       building.estimated && "estimated layout",
     ];
     top = write(svg, title.filter(Boolean).join(", "), GAP, top, MAP, 15, "bold");
-    const steps = run.steps.filter((step) => building.at(step.viewpoint).storey === storey);
-    const numbers = points(
-      steps.map((step) => building.at(step.viewpoint).position),
-      {
-        mode: "markers+text",
-        text: steps.map((step) => step.step + 1),
-        marker: { color: COLOURS.agent, size: 15 },
-        textfont: { color: "white", size: 10 },
-      },
+    const drawn = traces({ ...scene, seen: null }, storey, COLOURS).filter(
+      ({ name, meta }) => name !== "start" && meta !== "room names",
     );
-    const drawn = traces({ ...scene, seen: null }, storey, COLOURS).filter(({ name }) => name !== "start");
     for (const goal of drawn.filter(({ name }) => name === "goal")) goal.marker.size = 28; // a number may lie on it
     const frame = {
-      ...layout(extent(building, ids), MAP, MAP, COLOURS, run.episode ? 125 : 0),
+      ...layout(extent(scene), MAP, MAP, COLOURS),
       font: { family: FONT, size: 11, color: COLOURS.text },
     };
-    const url = await Plotly.toImage(
-      { data: [...drawn, numbers], layout: frame },
-      { format: "svg", width: MAP, height: MAP },
-    );
+    const entries = drawn.filter(({ name }) => name).length,
+      legend = 20 * Math.ceil(entries / 2) + 10,
+      size = { width: MAP, height: MAP + legend };
+    const below = { ...size, margin: { ...frame.margin, b: legend } };
+    below.legend = { ...frame.legend, orientation: "h", yanchor: "top", entrywidth: 0.5, entrywidthmode: "fraction" };
+    const url = await Plotly.toImage({ data: drawn, layout: { ...frame, ...below } }, { format: "svg", ...size });
     const map = new DOMParser().parseFromString(await (await fetch(url)).text(), "image/svg+xml").documentElement;
-    svg.appendChild(node("g", { transform: `translate(${GAP} ${top})` })).append(map);
-    top += MAP + GAP;
+    const group = svg.appendChild(node("g", { transform: `translate(${GAP} ${top})` }));
+    group.append(map, ...annotateMap(building, run, storey, frame));
+    top += size.height + GAP;
   }
   return top;
 }
@@ -87,9 +85,13 @@ async function drawSteps(svg, building, run, top) {
     if (panorama)
       svg.append(
         node("image", { x, y: top, width: VIEW_WIDTH, height: VIEW_HEIGHT, href: await cutView(panorama, heading) }),
+        compass(x, top, heading - run.poseAt(step.step).heading),
       );
     const below = top + (panorama ? VIEW_HEIGHT + 4 : 0);
-    bottom = Math.max(bottom, write(svg, `${step.step + 1}. ${words(building, step)}`, x, below, VIEW_WIDTH, 15) + GAP);
+    let end = write(svg, `${step.step + 1}. ${words(building, step)}`, x, below, VIEW_WIDTH, 15);
+    const expert = !agrees(run, step) && expertWords(building, run, step);
+    if (expert) end = write(svg, `${expert}.`, x, end + 2, VIEW_WIDTH, 13, "bold");
+    bottom = Math.max(bottom, end + GAP);
   }
   return bottom;
 }
@@ -115,11 +117,10 @@ async function cutView(panorama, heading, width = 600, height = 360, wide = 4096
 
 // Writes wrapped lines, and returns where they end.
 function write(svg, text, x, top, width, size, weight = "normal") {
-  const ruler = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { font: `${weight} ${size}px ${FONT}` });
   for (const paragraph of text.replace(/[^\P{Cc}\n]/gu, " ").split("\n")) {
     const lines = [""];
     for (const word of paragraph.match(/\S{1,24}\s*/gu) ?? []) {
-      if (lines.at(-1) && ruler.measureText(lines.at(-1) + word.trimEnd()).width > width) lines.push("");
+      if (lines.at(-1) && widthOf(lines.at(-1) + word.trimEnd(), size, weight) > width) lines.push("");
       lines.push(lines.pop() + word);
     }
     for (const line of lines)
@@ -128,10 +129,4 @@ function write(svg, text, x, top, width, size, weight = "normal") {
       );
   }
   return top;
-}
-
-function node(tag, attributes, text = "") {
-  const made = Object.assign(document.createElementNS("http://www.w3.org/2000/svg", tag), { textContent: text });
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
 }

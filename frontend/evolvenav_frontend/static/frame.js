@@ -8,21 +8,32 @@ export function plotly() {
   }));
 }
 
-// The whole of a house. Of a large building, the part that holds `ids`.
-export function extent(building, ids) {
-  const box = (positions, margin) =>
+// The whole of a house. Of a large building, the part that holds the scene. In both, the goal's circle is whole.
+export function extent({ building, scope, episode }) {
+  const around =
+    (margin) =>
+    ([x, y]) => [
+      [x - margin, y - margin],
+      [x + margin, y + margin],
+    ];
+  const position = (id) => building.at(id).position,
+    outlines = building.plan.flatMap((shape) => shape.outline),
+    circles = episode?.destinations.map(position).flatMap(around(episode.success_radius + 0.2)) ?? [];
+  const box = (corners) =>
     [0, 1].map((axis) => {
-      const values = positions.map((position) => position[axis]).sort((a, b) => a - b);
-      return [values[0] - margin, values.at(-1) + margin];
+      const values = corners.map((corner) => corner[axis]).sort((a, b) => a - b);
+      return [values[0], values.at(-1)];
     });
-  const outlines = building.plan.flatMap((shape) => shape.outline);
-  const whole = box([...outlines, ...building.viewpoints.map(({ position }) => position)], outlines.length ? 0.6 : 2.5);
-  return whole.every(([low, high]) => high - low < 32)
-    ? whole
-    : box(
-        ids.map((id) => building.at(id).position),
-        7,
-      );
+  const everything = [...outlines, ...building.viewpoints.map((viewpoint) => viewpoint.position)],
+    whole = everything.flatMap(around(outlines.length ? 0.6 : 2.5)),
+    isHouse = box(whole).every(([low, high]) => high - low < 32);
+  return box([...(isHouse ? whole : scope.map(position).flatMap(around(7))), ...circles]);
+}
+
+// Where a position in metres lies in a plot with this layout.
+export function pixelOf({ width, height, xaxis, yaxis }, [x, y]) {
+  const [[west, east], [south, north]] = [xaxis.range, yaxis.range];
+  return { x: ((x - west) / (east - west)) * width, y: ((north - y) / (north - south)) * height };
 }
 
 // The box is fitted into `width` by `height` pixels, at one scale on both axes. The legend has the left `gutter`.

@@ -4,31 +4,57 @@ import { element, save } from "./dom.js";
 import { asPng, drawFigure } from "./figure.js";
 
 export class Keeping {
-  rival = null;
   #attempts = [];
   #run = null;
+  #link = null;
+  #asked = 0;
 
   constructor(bar, player) {
     Object.assign(this, { bar, player, select: bar.querySelector("select") });
-    this.select.onchange = () => ((this.rival = this.#attempts[this.select.selectedIndex - 1]), player.render());
+    this.select.onchange = () => ((player.rivalId = this.select.value), player.render());
   }
 
-  async show(run) {
+  get rival() {
+    return this.#attempts.find(({ id }) => id === this.player.rivalId);
+  }
+
+  // The query that opens what is shown, with its comparison.
+  get link() {
+    const { run, building, rivalId, record } = this.player;
+    if (record) return record.link;
+    if (!run?.link) return `?${new URLSearchParams({ building: building.id })}`;
+    return rivalId ? `${run.link}&${new URLSearchParams({ with: rivalId })}` : run.link;
+  }
+
+  show(run) {
     this.bar.hidden = !run?.link;
-    if (run === this.#run) return;
-    [this.#run, this.rival, this.select.hidden] = [run, null, true];
-    const attempts = (await run?.attempts().catch(() => null)) ?? [];
-    if (run !== this.#run) return;
+    if (run !== this.#run) this.#attempts = [];
+    if (run !== this.#run || run?.link !== this.#link) {
+      [this.#run, this.#link] = [run, run?.link];
+      this.refresh();
+    }
+    this.select.hidden = !this.#attempts.length;
+    this.select.value = this.rival?.id ?? "";
+  }
+
+  async refresh() {
+    const asked = ++this.#asked,
+      attempts = await this.#run?.attempts().catch(() => null);
+    if (!attempts || asked !== this.#asked) return;
     const label = ({ name, metrics }) => (metrics ? `${name}, ${metrics.ne.toFixed(1)} m off` : name);
     this.select.replaceChildren(
-      ...["Compare with…", ...attempts.map(label)].map((text) => element("option", {}, text)),
+      element("option", { value: "" }, "Compare with…"),
+      ...attempts.map((attempt) => element("option", { value: attempt.id }, label(attempt))),
     );
-    [this.#attempts, this.select.hidden] = [attempts, !attempts.length];
+    this.#attempts = attempts;
+    if (!this.rival) this.player.rivalId = null;
+    this.player.render();
   }
 
   async copyLink(button) {
-    if (!navigator.clipboard) return void prompt("This run's link", location.href); // over plain HTTP
-    await navigator.clipboard.writeText(location.href);
+    const { href } = new URL(this.link, location.href);
+    if (!navigator.clipboard) return void prompt("This run's link", href); // over plain HTTP
+    await navigator.clipboard.writeText(href);
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy link"), 1500);
   }
@@ -48,7 +74,7 @@ export class Keeping {
   }
 
   #figure() {
-    return drawFigure(this.player.building, this.#run, this.rival);
+    return drawFigure(this.player.building, this.#run.snapshot(), this.rival);
   }
 
   #save(blob, suffix) {

@@ -1,10 +1,13 @@
 // The map on the page, one storey at a time. The agent is an element over the plot, so that it turns with the view.
+import { MapCursor } from "./cursor.js";
 import { element, fill } from "./dom.js";
-import { extent, layout, plotly } from "./frame.js";
+import { firstWrongStep } from "./expert.js";
+import { extent, layout, pixelOf, plotly } from "./frame.js";
 import { PALETTES, traces } from "./traces.js";
 
 const REACH_PX = 12,
   LEGEND_PX = 110;
+const rangesOf = ({ xaxis, yaxis }) => JSON.stringify([xaxis.range, yaxis.range]);
 
 export class FloorMap {
   #scene = null;
@@ -14,10 +17,12 @@ export class FloorMap {
 
   constructor(card, viewer, onPick) {
     Object.assign(this, { card, plot: card.querySelector(".plot"), agent: card.querySelector(".agent") });
+    const pick = (viewpoint) => viewpoint !== this.#scene.place && onPick(viewpoint);
+    this.cursor = new MapCursor(card.querySelector(".cursor"), pick, (position) => this.#reveal(position));
     this.plot.onclick = (event) => {
       const [near, position] = this.#under(event);
-      if (near && near !== this.#scene.place) onPick(near);
-      else if (position && !near) viewer.turn(this.#scene.building.bearing(this.#scene.place, position));
+      if (near) pick(near);
+      else if (position) viewer.turn(this.#scene.building.bearing(this.#scene.place, position));
     };
     this.plot.onmousemove = (event) => {
       const [near] = this.#under(event);
@@ -26,8 +31,7 @@ export class FloorMap {
     };
     new ResizeObserver(() => this.#draw()).observe(card);
     new MutationObserver(() => this.#draw()).observe(document.body, { attributeFilter: ["class"] });
-    const turn = () => (this.agent.style.setProperty("rotate", `${viewer.heading}rad`), requestAnimationFrame(turn));
-    turn();
+    viewer.onTurn = () => this.agent.style.setProperty("rotate", `${viewer.facing}rad`);
   }
 
   show(scene) {
@@ -35,6 +39,11 @@ export class FloorMap {
     if (moved) this.#storey = scene.building.at(scene.place).storey;
     this.#scene = scene;
     this.card.querySelector(".estimated").hidden = !scene.building.estimated;
+    this.#draw();
+  }
+
+  fit() {
+    this.#framed = "";
     this.#draw();
   }
 
@@ -51,6 +60,7 @@ export class FloorMap {
       path,
       episode?.id,
       scene.name,
+      scene.wrong,
       rival,
       decision?.candidates,
       this.#storey,
@@ -58,12 +68,12 @@ export class FloorMap {
       width,
       height,
     ]);
-    if (state === this.#drawn) return;
+    if (state === this.#drawn && this.#framed) return;
     const colours = PALETTES[dark ? "dark" : "light"],
       first = !this.#drawn;
-    const box = extent(building, scene.scope);
+    const box = extent(scene);
     const frame = layout(box, width, height, colours, episode ? LEGEND_PX : 0),
-      framed = JSON.stringify([frame.xaxis, frame.yaxis]);
+      framed = rangesOf(frame);
     const zoom = framed === this.#framed ? { xaxis: this.plot.layout.xaxis, yaxis: this.plot.layout.yaxis } : {};
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "pan"; // a finger has to scroll the page
     [this.#drawn, this.#framed] = [state, framed];
@@ -96,24 +106,22 @@ export class FloorMap {
   }
 
   #placeAgent() {
-    const { position, storey } = this.#scene.building.at(this.#scene.place),
-      [left, top] = this.#pixel(position);
+    const { building, place } = this.#scene,
+      { position, storey } = building.at(place),
+      pixel = (position) => pixelOf(this.plot.layout, position),
+      { x, y } = pixel(position);
     this.agent.hidden = storey !== this.#storey;
-    Object.assign(this.agent.style, { left: `${left}px`, top: `${top}px` });
+    Object.assign(this.agent.style, { left: `${x}px`, top: `${y}px` });
+    this.cursor.show({ building, place, pixel, viewpoints: building.storeys[this.#storey].viewpoints });
+    this.card.querySelector("[data-do=fit]").hidden = rangesOf(this.plot.layout) === this.#framed;
   }
 
-  #pixel([x, y]) {
-    const {
-      width,
-      height,
-      xaxis: {
-        range: [west, east],
-      },
-      yaxis: {
-        range: [south, north],
-      },
-    } = this.plot.layout;
-    return [((x - west) / (east - west)) * width, ((north - y) / (north - south)) * height];
+  // Pans to a position that is out of sight.
+  #reveal(position) {
+    const ranges = ["xaxis", "yaxis"].map((axis) => this.plot.layout[axis].range);
+    if (ranges.every(([low, high], axis) => low < position[axis] && position[axis] < high)) return;
+    const [x, y] = ranges.map(([low, high], axis) => [low - high, high - low].map((span) => position[axis] + span / 2));
+    window.Plotly.relayout(this.plot, { "xaxis.range": x, "yaxis.range": y });
   }
 
   // The viewpoint under the pointer, if there is one, and the pointer's own position in metres.
@@ -123,7 +131,8 @@ export class FloorMap {
       box = this.plot.getBoundingClientRect();
     const left = event.clientX - box.left,
       top = event.clientY - box.top;
-    const [[x0, y0], [x1, y1]] = [this.#pixel([0, 0]), this.#pixel([1, 1])];
+    const { x: x0, y: y0 } = pixelOf(this.plot.layout, [0, 0]),
+      { x: x1, y: y1 } = pixelOf(this.plot.layout, [1, 1]);
     const x = (left - x0) / (x1 - x0),
       y = (top - y0) / (y1 - y0);
     const away = (id) => Math.hypot(building.at(id).position[0] - x, building.at(id).position[1] - y) * (x1 - x0);
@@ -141,7 +150,10 @@ export function sceneOf({ building, place, run, moment, hops, decision }, rival)
     visited = new Set(path);
   const seen = [...new Set(path.flatMap((id) => building.at(id).neighbors))].filter((id) => !visited.has(id));
   const { episode } = run,
-    name = run.source?.name;
-  const scope = [run.pathTo(run.steps.length), episode?.path, episode?.goals, rival?.path].flatMap((ids) => ids ?? []);
-  return { building, place, scope, path, name, seen, decision, rival, episode };
+    name = run.source?.name,
+    wrongStep = firstWrongStep(run),
+    wrong = wrongStep?.step <= moment && wrongStep.viewpoint;
+  const ways = [run.pathTo(run.steps.length), [place], episode?.path, episode?.goals, rival?.path],
+    scope = ways.flatMap((ids) => ids ?? []);
+  return { building, place, scope, path, name, seen, decision, rival, episode, wrong };
 }

@@ -13,8 +13,12 @@ export class Player {
   building = null;
   place = null;
   run = null;
+  record = null; // a run that can only be read, since its building is gone or lacks its viewpoints
   moment = 0;
   hops = []; // the viewpoints passed so far in the move that is under way
+  away = false; // the visitor has left the run's path, to choose the next start
+  reopened = false; // the visitor wants to go on from where the run stopped
+  rivalId = null; // of the run or the results file to compare with
   moving = false;
   playing = false;
   busy = false;
@@ -27,7 +31,7 @@ export class Player {
   }
 
   get decision() {
-    return this.hops.length ? undefined : this.run?.steps[this.moment];
+    return this.hops.length || this.away ? undefined : this.run?.steps[this.moment];
   }
 
   get atEnd() {
@@ -35,8 +39,17 @@ export class Player {
   }
 
   get canTakeOver() {
-    const standing = !this.moving && !this.hops.length;
-    return Boolean(standing && this.run && !this.run.source && (this.decision || !this.run.done));
+    const standing = !this.moving && !this.hops.length && !this.away;
+    return Boolean(standing && this.run && !this.run.source && (!this.atEnd || this.reopened));
+  }
+
+  get canReopen() {
+    return Boolean(this.atEnd && this.decision && !this.run.source && !this.reopened);
+  }
+
+  reopen() {
+    this.reopened = this.canReopen;
+    this.render();
   }
 
   // Whatever the visitor asks for ends what they asked for before. If that has changed one of the `premises`, which
@@ -62,11 +75,11 @@ export class Player {
 
   open(query) {
     return this.act(async (signal) => {
-      const { run, dataset, split, episode, results, building } = Object.fromEntries(query);
+      const { run, dataset, split, episode, results, building, with: rivalId } = Object.fromEntries(query);
       try {
-        if (run) return await this.#show(await Run.stored(run), Infinity);
+        if (run) return await this.#showStored(await Run.stored(run), rivalId);
         if (!episode) return await this.#enter(building);
-        await this.#show(await this.#episodeRun(path("episodes", dataset, split, episode), results), 0);
+        await this.#show(await this.#episodeRun(path("episodes", dataset, split, episode), results), 0, { rivalId });
       } catch (error) {
         if (!this.building) await this.#enter();
         throw error;
@@ -77,11 +90,11 @@ export class Player {
 
   follow(instruction) {
     return this.act(async (signal) => {
-      const { run, moment, hops } = this,
+      const { run, moment, hops, away, rivalId } = this,
         start = { start: this.place, heading: this.viewer.heading };
-      await this.#show(new Run({ building: this.building.id, instruction, ...start }), 0);
+      await this.#show(new Run({ building: this.building.id, instruction, ...start }), 0, { rivalId: null });
       await this.#play(signal).catch((error) => {
-        if (!this.run.steps.length) Object.assign(this, { run, moment, hops });
+        if (!this.run.steps.length) Object.assign(this, { run, moment, hops, away, rivalId });
         throw error;
       });
     });
@@ -90,7 +103,7 @@ export class Player {
   toggle() {
     if (this.busy) return void ((this.playing = !this.playing), this.render());
     this.act(async (signal) => {
-      if (this.atEnd || this.hops.length) await this.#show(this.run, this.atEnd ? 0 : this.moment);
+      if (this.atEnd || this.hops.length || this.away) await this.#show(this.run, this.atEnd ? 0 : this.moment);
       await this.#play(signal);
     }, "run");
   }
@@ -98,7 +111,8 @@ export class Player {
   step() {
     if (this.playing) return this.toggle();
     this.act(async (signal) => {
-      if (this.decision && !this.atEnd) await this.#move(signal);
+      if (this.away) await this.#show(this.run, this.moment);
+      else if (this.decision && !this.atEnd) await this.#move(signal);
       else if (this.hops.length) await this.#show(this.run, this.moment + 1);
       await this.#decide(signal);
     }, "run");
@@ -108,7 +122,7 @@ export class Player {
     return this.act(() => this.#show(this.run, moment), "run");
   }
 
-  // A candidate takes the run over. Any other viewpoint leaves the run, and is where the next one starts.
+  // Before a run's end, a candidate takes it over. Any other viewpoint is where the next run starts.
   pick(viewpoint) {
     const link = this.viewer.sight?.links.find((link) => link.viewpoint === viewpoint);
     const offered = viewpoint === "stop" || link || this.decision?.candidates.some((c) => c.viewpoint === viewpoint);
@@ -116,15 +130,36 @@ export class Player {
     return this.act(
       async (signal) => {
         if (!takingOver)
-          return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { run: null });
+          return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { away: true });
         const agreed = this.decision?.action.viewpoint === viewpoint;
         if (!agreed) await this.#decide(signal, viewpoint);
+        this.reopened = false;
         if (!this.atEnd) await this.#move(signal);
       },
       "building",
       "run",
       "place",
     );
+  }
+
+  // Leaves a run that has been deleted, and a building that has been removed.
+  async dropDeleted() {
+    const { run, building } = this,
+      [isDeleted, entries] = await Promise.all([run?.isDeleted(), get("buildings")]),
+      isListed = entries.some(({ id }) => id === building?.id);
+    if (building && run === this.run && building === this.building && (run ? isDeleted : !isListed))
+      await this.act(() => this.#enter(isListed ? building.id : undefined));
+    else if (run && run === this.run && !isListed && building === this.building)
+      await this.open(new URLSearchParams(run.link ?? ""));
+  }
+
+  async #showStored(run, rivalId) {
+    const building = run.state !== "gone" && (await this.#building(run.building)),
+      offered = run.steps.flatMap((step) => step.candidates.map(({ viewpoint }) => viewpoint));
+    if (building && [...run.pathTo(Infinity), ...offered].every((id) => building.byId.has(id)))
+      return this.#show(run, Infinity, { rivalId });
+    await this.#enter();
+    this.record = Object.assign(run, { episode: null });
   }
 
   async #episodeRun(target, results) {
@@ -141,21 +176,21 @@ export class Player {
 
   async #enter(id) {
     const building = await this.#building(id ?? (await get("buildings"))[0].id);
-    await this.#stand(building, building.start, building.heading, { run: null });
+    await this.#stand(building, building.start, building.heading, { run: null, rivalId: null });
   }
 
-  async #show(run, wanted) {
+  async #show(run, wanted, changes) {
     const moment = Math.min(wanted, run.lastMoment),
       { viewpoint, heading } = run.poseAt(moment);
     const building = await this.#building(run.building),
       next = run.steps[moment]?.action.path[1];
     const link = (await building.sight(viewpoint)).links.find((link) => link.viewpoint === next);
-    await this.#stand(building, viewpoint, link?.heading ?? heading, { run, moment });
+    await this.#stand(building, viewpoint, link?.heading ?? heading, { run, moment, ...changes });
   }
 
   async #stand(building, place, heading, changes) {
     await this.viewer.show(building, place, heading);
-    Object.assign(this, { building, place, hops: [] }, changes);
+    Object.assign(this, { building, place, hops: [], record: null, away: false, reopened: false }, changes);
     this.render();
   }
 

@@ -5,6 +5,7 @@ export class Run {
   id = null;
   episode = null;
   source = null; // the row of a results file that this replays: it has moves, and no reasoning
+  warnings = []; // how the agent or the building differs from the one that the run began with
   steps = []; // the API's answers. The last may lack `metrics` while its reasoning streams in
 
   constructor(fields) {
@@ -14,8 +15,8 @@ export class Run {
   static async stored(id) {
     const run = await get(path("runs", id));
     const episode = run.episode && (await get(path("episodes", run.dataset, run.split, run.episode)).catch(() => null));
-    const { building, instruction, start, heading, steps } = run;
-    return new Run({ id, building, instruction, start, heading, steps, episode });
+    const { building, instruction, start, heading, steps, warnings } = run;
+    return new Run({ id, building, instruction, start, heading, steps, episode, warnings, state: run.building_state });
   }
 
   static ofEpisode(episode) {
@@ -41,16 +42,30 @@ export class Run {
     return Boolean(this.steps.at(-1)?.done && "metrics" in this.steps.at(-1));
   }
 
+  // Without a step whose reasoning is still on its way.
+  get wholeSteps() {
+    return this.steps.filter((step) => "metrics" in step);
+  }
+
+  get steeredSteps() {
+    return this.steps.filter((step) => step.overridden).length;
+  }
+
+  // A copy that stays as it is while the run goes on.
+  snapshot() {
+    return new Run({ ...this, steps: this.wholeSteps.map(({ told, ...step }) => step) });
+  }
+
   get lastMoment() {
     return this.steps.length - (this.steps.at(-1)?.action.type === "stop" ? 1 : 0);
   }
 
   get link() {
-    const file = this.source && { ...this.#episodeKey, results: this.source.results_id };
+    const file = this.source && { ...this.episodeKey, results: this.source.results_id };
     return this.id || file ? `?${new URLSearchParams(file || { run: this.id })}` : null;
   }
 
-  get #episodeKey() {
+  get episodeKey() {
     return this.episode && { dataset: this.episode.dataset, split: this.episode.split, episode: this.episode.id };
   }
 
@@ -65,7 +80,7 @@ export class Run {
   // Takes step `number`. To choose at a step that is stored makes a branch, and the first run stays in the history.
   async take(number, choose, signal, onDecision) {
     const { id, steps, building, instruction, start, heading } = this;
-    const origin = this.#episodeKey ?? { building, instruction, start, heading };
+    const origin = this.episodeKey ?? { building, instruction, start, heading };
     const request = id ? { run_id: id, step: number, branch: Boolean(choose) } : origin;
     const onEvent = (name, data) => {
       if (name === "token") this.steps[number].reasoning.text += data.text;
@@ -76,6 +91,7 @@ export class Run {
     try {
       const answer = await send("POST", "step", { ...request, choose }, { signal, onEvent });
       this.id = Object.assign(this.steps[number], answer).run_id;
+      if (answer.warnings.length) this.warnings = answer.warnings;
     } catch (error) {
       this.steps = steps;
       throw error;
@@ -83,9 +99,14 @@ export class Run {
   }
 
   async attempts() {
-    const all = this.episode ? await get(path("episodes", ...Object.values(this.#episodeKey), "attempts")) : [];
-    return all.filter((other) =>
-      this.source ? other.results_id !== this.source.results_id : other.run_id !== this.id,
-    );
+    const all = this.episode ? await get(path("episodes", ...Object.values(this.episodeKey), "attempts")) : [];
+    const named = all.map((attempt) => ({ ...attempt, id: attempt.results_id ?? attempt.run_id }));
+    return named.filter(({ id }) => id !== (this.source?.results_id ?? this.id));
+  }
+
+  async isDeleted() {
+    if (this.source) return !(await get("results")).some(({ id }) => id === this.source.results_id);
+    const isAbsent = (error) => error.status === 404;
+    return Boolean(this.id) && get(path("runs", this.id)).then(() => false, isAbsent);
   }
 }

@@ -1,7 +1,8 @@
 // One storey of the map as Plotly traces, for the page and for export.
 import { percent } from "./dom.js";
+import { legendNames } from "./labels.js";
 
-const SHARED = { goal: "#10b981", rival: "#f97316", seen: "#f59e0b", window: "#7dd3fc" };
+const SHARED = { goal: "#10b981", rival: "#f97316", seen: "#f59e0b", window: "#7dd3fc", wrong: "#ef4444" };
 export const PALETTES = {
   light: {
     ...SHARED,
@@ -56,9 +57,10 @@ export function traces(scene, storey, colours) {
       .filter((edge) => edge.some(here));
     return lines(
       edges.map((edge) => edge.map(position)),
-      { name: asText(name.replace(/(?<=^.{19}).{2,}/su, "…")), line },
+      { name: asText(name), line },
     );
   };
+  const [ownName, rivalName] = legendNames(scene.name ?? "path", rival?.name);
   const ring = (color, size) => ({ color: colours.paper, size, line: { color, width: 2 } });
   const { goals = [], destinations = [], success_radius: radius } = episode || {};
   const likely = decision?.candidates.filter((c) => Math.abs(c.probability - 0.5) < 0.48 && here(c.viewpoint)); // in doubt
@@ -71,12 +73,17 @@ export function traces(scene, storey, colours) {
         `${colours.goal}${destinations.length > 1 ? "14" : "26"}`,
         { name: `${radius} m from the goal` },
       ),
-    rival && route(rival.path, rival.name, { color: colours.rival, width: 8 }),
+    rival && route(rival.path, rivalName, { color: colours.rival, width: 8 }),
     rival && dots(rival.path.slice(-1), { marker: { color: colours.rival, size: 12, symbol: "square" } }),
     goals.length && route(episode.path, "reference", { color: colours.goal, width: 5.5, dash: "3px,3px" }),
-    path && route(path, scene.name ?? "path", { color: colours.agent, width: 3 }),
+    path && route(path, ownName, { color: colours.agent, width: 3 }),
     path && dots(path.slice(0, 1), { name: "start", marker: ring(colours.agent, 9) }),
     scene.seen && dots(scene.seen, { name: "seen, not visited", marker: ring(colours.seen, 7) }),
+    scene.wrong &&
+      dots([scene.wrong], {
+        name: "first wrong move",
+        marker: { color: colours.wrong, size: 20, symbol: "circle-open", line: { width: 2.5 } },
+      }),
     dots(goals, {
       name: "goal",
       marker: { color: colours.goal, size: 14, symbol: "star", line: { color: colours.paper, width: 1 } },
@@ -99,14 +106,18 @@ export function traces(scene, storey, colours) {
   ].filter((trace) => trace?.x?.length);
 }
 
-function plan(building, storey, colours) {
-  const shapes = building.plan.filter(
-    (shape) => shape.floor_m === building.storeys[storey].floor && shape.outline.length,
-  );
-  const of = (kind) => shapes.filter((shape) => shape.kind === kind);
-  const centre = ({ outline }) =>
+export function rooms(building, storey) {
+  const centre = (outline) =>
     [0, 1].map((axis) => outline.reduce((sum, point) => sum + point[axis], 0) / outline.length);
-  const labels = { mode: "text", text: of("room").map((room) => asText(room.label)), textposition: "bottom center" };
+  const shapes = building.shapesOf(storey).filter(({ kind }) => kind === "room");
+  return shapes.map(({ label, outline }) => ({ label, centre: centre(outline) }));
+}
+
+function plan(building, storey, colours) {
+  const of = (kind) => building.shapesOf(storey).filter((shape) => shape.kind === kind),
+    named = rooms(building, storey);
+  const text = named.map(({ label }) => asText(label)),
+    labels = { meta: "room names", mode: "text", text, textposition: "bottom center" };
   return [
     ...["room", "furniture", "stairs", "wall", "window"].map((kind) =>
       filled(
@@ -114,7 +125,10 @@ function plan(building, storey, colours) {
         colours[kind],
       ),
     ),
-    points(of("room").map(centre), labels),
+    points(
+      named.map(({ centre }) => centre),
+      labels,
+    ),
   ];
 }
 

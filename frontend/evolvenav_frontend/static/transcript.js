@@ -1,28 +1,37 @@
 // The run in words: its instruction, each step's reasoning, and how it ended.
 import { element, fill, percent, say } from "./dom.js";
+import { agrees, expertWords, firstWrongStep } from "./expert.js";
+import { writeScores } from "./scores.js";
 
 const MARKED = /(\[[^\]]*\]?|(?:in front of|to the left of|to the right of|behind|above|below) me)/;
+const UNKNOWN_BUILDING = { wayTo: (_, to) => `to ${to}` };
 
-export function writeTranscript(card, player) {
-  const { run } = player,
+export function writeTranscript(card, player, rival) {
+  const run = player.record ?? player.run,
+    building = player.record ? UNKNOWN_BUILDING : player.building,
     part = (selector) => card.querySelector(selector),
     list = part("ol");
   part(".welcome").hidden = Boolean(run || player.problem);
   part("blockquote").hidden = !run;
-  fill(part("blockquote"), run, () => (run ? instruction(run) : []));
+  writeInstruction(part("blockquote"), run);
   const steps = run?.steps ?? [],
     last = steps.at(-1),
-    ended = run?.done && last.told === undefined;
+    ended = run?.done && last.told === undefined,
+    wrong = run && firstWrongStep(run);
   while (list.children.length > steps.length) list.lastChild.remove();
   steps.forEach((step, number) => {
     const row = list.children[number] ?? list.appendChild(newRow(() => player.seek(number)));
-    const text = words(player.building, step);
-    fill(row.firstChild, `${step.run_id} ${text}`, () => describe(step, text));
-    row.ariaCurrent = number === player.moment ? "step" : null;
+    const text = words(building, step),
+      expert = step.told === undefined ? expertWords(building, run, step) : "";
+    fill(row.firstChild, `${step.run_id} ${text} ${expert}`, () => describe(step, text, expert, agrees(run, step)));
+    row.classList.toggle("wrong", Boolean(expert) && step === wrong);
+    row.firstChild.disabled = Boolean(player.record);
+    row.ariaCurrent = !player.record && number === player.moment ? "step" : null;
   });
   part(".ending").hidden = !ended;
-  part(".ending").dataset.kind = ended ? kindOfEnding(last) : "";
+  part(".ending").dataset.kind = ended ? kindOfEnding(run) : "";
   fill(part(".ending"), ended && last, () => (ended ? [ending(run)] : []));
+  writeScores(part(".scores"), ended ? run : null, rival);
   say(part(".advice"), advice(player));
   say(part(".problem"), player.problem);
   keepInView(card, player);
@@ -32,28 +41,35 @@ function newRow(onclick) {
   return element("li", {}, element("button", { onclick, title: "Go to this step" }));
 }
 
-function instruction(run) {
-  const turns = run.episode?.dialog.map(({ role, text }) => element("span", { className: `turn ${role}` }, text));
-  return turns?.length ? turns : [run.instruction];
+// Of a dialog, the newest turns are the ones to follow, so they are the ones in sight.
+function writeInstruction(quote, run) {
+  const turns = run?.episode?.dialog ?? [],
+    isNew = quote.filledWith !== run,
+    turn = ({ role, text }) => element("span", { className: `turn ${role}` }, text);
+  fill(quote, run, () => (turns.length ? turns.map(turn) : [run?.instruction ?? ""]));
+  if (isNew || quote.shownHeight !== quote.clientHeight) quote.scrollTop = turns.length ? quote.scrollHeight : 0;
+  quote.shownHeight = quote.clientHeight;
 }
 
 export function words(building, step) {
-  const there = building.nameOf(step.action.viewpoint),
+  const way = building.wayTo(step.viewpoint, step.action.viewpoint),
     moves = step.action.type === "move";
-  if (step.overridden) return moves ? `You chose to go to ${there}.` : "You chose to stop here.";
-  if (!step.reasoning) return moves ? `${step.metres.toFixed(1)} m to ${there}` : "The path ends here.";
+  if (step.overridden) return moves ? `Steered by hand ${way}.` : "Stopped by hand.";
+  if (!step.reasoning) return moves ? `${step.metres.toFixed(1)} m ${way}` : "The path ends here.";
   return step.reasoning.text.slice(0, step.told);
 }
 
-function describe(step, text) {
+function describe(step, text, expert, agreed) {
   const pieces = step.reasoning && !step.overridden ? text.split(MARKED).flatMap(highlight) : [text];
   const edges = step.action.path.length - 1;
   if (edges > 1) pieces.push(element("small", {}, ` (to a place seen earlier, ${edges} moves away)`));
+  if (expert && !agreed) pieces.push(element("small", { className: "expert" }, expert));
   const chosen = step.candidates.find((candidate) => candidate.viewpoint === step.action.viewpoint);
   const chance = edges ? chosen?.probability : step.stop_probability;
   const title = "The agent's probability for this choice";
   return [
     element("span", { className: "text" }, ...pieces),
+    ...(expert && agreed ? [element("span", { className: "agreed", title: expert, ariaLabel: expert }, "✓")] : []),
     element("span", { className: "chance", title }, chance === undefined ? "" : percent(chance)),
   ];
 }
@@ -69,12 +85,14 @@ function highlight(piece, index) {
   return names.flatMap((name, index) => [index ? " " : "", element("mark", {}, name)]);
 }
 
-function kindOfEnding(last) {
+function kindOfEnding(run) {
+  const last = run.steps.at(-1);
   if (last.gave_up || last.outcome === "out_of_steps") return "doubt";
+  if (run.steeredSteps) return "steered";
   return last.metrics ? (last.metrics.sr ? "success" : "failure") : "stopped";
 }
 
-// An agent that gave up or ran out of steps is never said to have arrived, however near the goal it stands.
+// An agent that gave up, ran out of steps or was steered is never said to have arrived, however near the goal it stands.
 export function ending(run) {
   const last = run.steps.at(-1),
     chance = percent(last.stop_probability),
@@ -83,18 +101,31 @@ export function ending(run) {
   if (run.source) how = `A path from ${run.source.name}.`;
   else if (last.outcome === "out_of_steps")
     how = `The agent ran out of steps after ${run.steps.length}, without choosing to stop. Its last probability of stopping was ${chance}.`;
-  else if (last.overridden) how = `You ended the run. The agent's probability of stopping here was ${chance}.`;
+  else if (last.overridden) how = `It was ended by hand. The agent's probability of stopping here was ${chance}.`;
   else if (last.gave_up)
     how = `The agent gave up: it says that it cannot find the goal. It stopped with probability ${chance}.`;
+  if (run.steeredSteps) how = `${steering(run)} ${how}`;
   if (!scores) return how;
-  const verdict = { success: "Success:", failure: "Failure:", doubt: "It is" }[kindOfEnding(last)];
+  const verdict = { success: "Success:", failure: "Failure:" }[kindOfEnding(run)] ?? "It is";
   const progress = "gp" in scores ? `, with ${scores.gp.toFixed(1)} m of goal progress` : "";
   return `${how} ${verdict} ${scores.ne.toFixed(1)} m from the goal after ${scores.tl.toFixed(1)} m${progress}.`;
 }
 
-function advice({ run, busy, playing, canTakeOver, atEnd, decision, moment }) {
+// What a figure says under its instruction.
+export function summary(run) {
+  if (run.done) return ending(run);
+  return `The run is unfinished. ${run.steeredSteps ? steering(run) : ""}`;
+}
+
+function steering({ steeredSteps, steps }) {
+  return `Steered by hand at ${steeredSteps} of ${steps.length} step${steps.length > 1 ? "s" : ""}, so this is not the agent's own result.`;
+}
+
+function advice({ run, busy, playing, canTakeOver, away, reopened, decision, moment }) {
+  if (run && away) return "The next run starts where you stand now.";
+  if (reopened) return "Click a circle to go on from here, in a new run.";
   if (busy && playing && !run?.steps.length) return "The agent is reading…";
-  if (busy || atEnd || !canTakeOver) return "";
+  if (busy || !canTakeOver) return "";
   if (!decision && run.steps[moment - 1]?.overridden) return "You are steering. Run hands back to the agent.";
   return "Paused. Click a circle to take over.";
 }
@@ -103,7 +134,7 @@ function advice({ run, busy, playing, canTakeOver, atEnd, decision, moment }) {
 function keepInView(card, { run, moment, problem }) {
   const scroller = card.querySelector(".scroller"),
     row = card.querySelector("[aria-current]");
-  const state = `${run?.id} ${moment} ${scroller.scrollHeight} ${problem}`;
+  const state = `${run?.id} ${moment} ${scroller.scrollHeight} ${scroller.clientHeight} ${problem}`;
   if (state === scroller.state) return;
   scroller.state = state;
   const middle = row?.nextSibling && !problem && row.offsetTop - scroller.clientHeight / 2 + row.offsetHeight / 2;

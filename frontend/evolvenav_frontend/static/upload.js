@@ -1,9 +1,23 @@
 // Sends a tour or a leaderboard file straight to the API, and shows how far it has come.
-import { get, path, send } from "./api.js";
+import { announceChange, get, onChange, path, send } from "./api.js";
+import { listImported } from "./imported.js";
 import { element, say } from "./dom.js";
 
+const RETRY_MS = 2000;
+const CANCELLED = {
+  tour: "the import was cancelled, and nothing of it is kept",
+  results: "the upload was cancelled. A file that had arrived whole may still be scored",
+};
 const size = (bytes) =>
   bytes >= 2 ** 30 ? `${+(bytes / 2 ** 30).toFixed(2)} GiB` : `${+(bytes / 2 ** 20).toFixed(1)} MiB`;
+
+async function awaitLimits(problem) {
+  for (;;) {
+    const limits = await get("limits").catch(({ message }) => say(problem, message));
+    if (limits) return limits;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
 
 export async function attach(root, trigger) {
   const form = root.querySelector("form"),
@@ -11,13 +25,19 @@ export async function attach(root, trigger) {
   const chooser = part("[type=file]"),
     isTour = form.dataset.kind === "tour",
     problem = part(".problem");
-  const limits = await get("limits").catch(({ message }) => say(problem, message));
-  part("fieldset").disabled = !limits?.may_upload;
-  if (!limits) return;
-  if (!limits.may_upload)
-    say(problem, "this server is public, and only its owner may upload. With its key, sign in by opening /?key=KEY");
-  const limit = limits[`${form.dataset.kind}_bytes`];
+  const limits = await awaitLimits(problem),
+    limit = limits[`${form.dataset.kind}_bytes`];
+  part("fieldset").disabled = !limits.may_upload;
+  say(
+    problem,
+    !limits.may_upload && "this server is public, and only its owner may upload. With its key, sign in above",
+  );
   part(".limit").textContent = size(limit);
+
+  if (isTour && limits.may_upload) {
+    const list = () => listImported(part(".imported"), problem);
+    (list(), onChange(list));
+  }
 
   function report(text, done, total) {
     part(".progress span").textContent = text;
@@ -31,17 +51,20 @@ export async function attach(root, trigger) {
     const name = new URLSearchParams({ name: file.name.slice(-200) });
     const options = {
       signal,
-      onUpload: (done, total) => (done < total ? report("Uploading", done, total) : report("Reading the file")),
+      onUpload: (done, total) =>
+        done < total ? report("Uploading", done, total) : report("Waiting for the server to read the file"),
       onEvent: (event, { stage, done, total }) =>
         event === "progress" && report(total ? `${stage}: ${done} of ${total}` : stage, done, total),
     };
     if (!isTour) {
       const { warnings } = await send("POST", `results?${name}`, file, options);
       part(".warnings").replaceChildren(...warnings.map((text) => element("li", {}, `${file.name}: ${text}.`)));
+      announceChange();
       return trigger("upload");
     }
-    const { id } = await send("PUT", `${path("buildings", form.building.value)}?${name}`, file, options);
-    document.dispatchEvent(new CustomEvent("evolvenav:open", { detail: new URLSearchParams({ building: id }) }));
+    const detail = await send("PUT", `${path("buildings", form.building.value)}?${name}`, file, options);
+    announceChange();
+    document.dispatchEvent(new CustomEvent("evolvenav:imported", { detail }));
   }
 
   chooser.onchange = () => {
@@ -62,9 +85,9 @@ export async function attach(root, trigger) {
       work = (on) => ((part("fieldset").disabled = on), (part(".progress").hidden = !on));
     part(".progress button").onclick = () => controller.abort();
     part(".warnings").replaceChildren();
-    (say(problem, ""), report("Uploading"), work(true));
-    await upload(chooser.files[0], controller.signal).catch(
-      ({ message }) => controller.signal.aborted || say(problem, message),
+    (say(problem, ""), say(part(".notice"), ""), report("Uploading"), work(true));
+    await upload(chooser.files[0], controller.signal).catch(({ message }) =>
+      controller.signal.aborted ? say(part(".notice"), CANCELLED[form.dataset.kind]) : say(problem, message),
     );
     if (!isTour) form.reset();
     work(false);

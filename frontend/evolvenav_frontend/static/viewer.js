@@ -4,6 +4,7 @@ import { element, percent, wrap } from "./dom.js";
 const FIELD_OF_VIEW = 100,
   PITCH = -8,
   FADE_MS = 450,
+  TIMELINE_PX = 76,
   CAMERA_M = 1.4;
 const degrees = (radians) => (radians * 180) / Math.PI;
 let backdrop = null;
@@ -11,7 +12,9 @@ let backdrop = null;
 export class Viewer {
   #stage;
   #onPick;
-  #shown = null; // { key, sight, layer, view, buttons }
+  #shown = null; // { key, sight, layer, view, buttons, target }
+  #frame = 0;
+  onTurn = () => {}; // called at each frame in which the view may have turned
 
   constructor(stage, onPick) {
     [this.#stage, this.#onPick] = [stage, onPick];
@@ -22,7 +25,16 @@ export class Viewer {
     return this.#shown?.sight;
   }
 
+  // The way that the visitor faces once a turn is over.
   get heading() {
+    return this.#shown?.target ?? this.facing;
+  }
+
+  get turning() {
+    return Math.abs(wrap(this.heading - this.facing)) > 0.1;
+  }
+
+  get facing() {
     return this.#shown ? (this.#shown.view.getYaw() * Math.PI) / 180 : 0;
   }
 
@@ -34,7 +46,7 @@ export class Viewer {
       buttons = new Map();
     const panorama = sight.panorama ? URL.createObjectURL(sight.panorama) : (backdrop ??= drawBackdrop());
     const layer = this.#stage.appendChild(element("div", { className: "layer" }));
-    const markers = sight.links.map((link) => this.#marker(building, link, buttons));
+    const markers = sight.links.map((link) => this.#marker(building, viewpoint, link, buttons));
     const view = pannellum.viewer(layer, {
       panorama,
       yaw: degrees(wrap(heading)),
@@ -50,7 +62,10 @@ export class Viewer {
     await new Promise((settle) => view.on("load", settle).on("error", settle));
     URL.revokeObjectURL(panorama);
     layer.tabIndex = -1;
-    this.#shown = { key, sight, layer, view, buttons };
+    const shown = (this.#shown = { key, sight, layer, view, buttons });
+    for (const grab of ["mousedown", "touchstart"]) view.on(grab, () => ((shown.target = null), this.#track()));
+    view.on("animatefinished", () => shown === this.#shown && this.#track(false));
+    this.#track(false);
     this.#stage.dataset.place = key;
     layer.classList.add("in");
     if (last) this.#retire(last);
@@ -59,21 +74,37 @@ export class Viewer {
 
   // Returns the milliseconds that the turn takes.
   turn(heading) {
-    const angle = degrees(wrap(heading - this.heading)),
+    const angle = degrees(wrap(heading - this.facing)),
       { view } = this.#shown;
     const ms = matchMedia("(prefers-reduced-motion)").matches ? 0 : 250 + 5 * Math.abs(angle);
-    if (view.isLoaded()) view.lookAt(PITCH, view.getYaw() + angle, FIELD_OF_VIEW, ms);
+    this.#shown.target = wrap(heading);
+    if (view.isLoaded()) (this.#track(), view.lookAt(PITCH, view.getYaw() + angle, FIELD_OF_VIEW, ms));
     return ms;
   }
 
-  // `step` is the decision that was made here, if there is one.
-  mark(step, enabled) {
+  // A view at rest asks for no frames.
+  #track(moving = true) {
+    cancelAnimationFrame(this.#frame);
+    this.onTurn();
+    if (moving) this.#frame = requestAnimationFrame(() => this.#track());
+  }
+
+  // `step` is the decision that was made here, if there is one, and `expert` where the expert goes from here.
+  mark(step, expert, enabled) {
     for (const [viewpoint, button] of this.#shown?.buttons ?? []) {
       const candidate = step?.candidates.find((candidate) => candidate.viewpoint === viewpoint);
       button.textContent = candidate ? percent(candidate.probability) : "";
       button.classList.toggle("chosen", step?.action.path[1] === viewpoint);
+      button.classList.toggle("expert", expert === viewpoint);
       button.disabled = !enabled;
     }
+  }
+
+  // In degrees. A marker any lower would be out of sight, or under the timeline of a small view.
+  get #lowestPitch() {
+    const { clientWidth: width, clientHeight: height } = this.#stage,
+      focalLength = width / 2 / Math.tan((FIELD_OF_VIEW * Math.PI) / 360);
+    return width ? Math.max(PITCH - degrees(Math.atan2(height / 2 - TIMELINE_PX, focalLength)), -27) : -27;
   }
 
   #retire({ layer, view }) {
@@ -83,12 +114,17 @@ export class Viewer {
   }
 
   // A marker lies on the floor beneath its viewpoint, but never so low that it is out of sight.
-  #marker(building, link, buttons) {
+  #marker(building, here, link, buttons) {
     const rise = link.distance * Math.sin(link.elevation) - CAMERA_M,
-      { name } = building.at(link.viewpoint);
-    const pitch = Math.max(degrees(Math.atan2(rise, link.distance * Math.cos(link.elevation))), -27);
+      room = building.roomOf(link.viewpoint),
+      name = building.at(link.viewpoint).name || (room !== building.roomOf(here) && room);
+    const pitch = Math.max(degrees(Math.atan2(rise, link.distance * Math.cos(link.elevation))), this.#lowestPitch);
     const onclick = () => this.#onPick(link.viewpoint);
-    const button = element("button", { ariaLabel: `Go to ${name || link.viewpoint}`, onclick });
+    const button = element("button", {
+      ariaLabel: `Go ${building.wayTo(here, link.viewpoint)}`,
+      value: link.viewpoint,
+      onclick,
+    });
     buttons.set(link.viewpoint, button);
     const createTooltipFunc = (spot) => spot.append(button, ...(name ? [element("span", {}, name)] : []));
     return { yaw: degrees(wrap(link.heading)), pitch, cssClass: "marker", createTooltipFunc };
