@@ -18,7 +18,7 @@ from evolvenav_backend.live.reader import PictureReader
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.monitoring import Timer
 from evolvenav_backend.problems import DATABASE_ERRORS, explain
-from evolvenav_backend.routes import buildings, episodes, live_maps, results, runs, server, steps
+from evolvenav_backend.routes import buildings, episodes, lessons, live_maps, results, runs, server, steps
 from evolvenav_backend.schemas.common import Problem
 from evolvenav_world.errors import UserError
 from evolvenav_world.files import first_problem
@@ -38,7 +38,7 @@ def create_app(world: LiveWorld, database: Engine, scheduler: Scheduler) -> Fast
     stores = RunStore(database), ResultsStore(database), WriteProbe(database)
     app.state.services = Services(world, *stores, scheduler, PictureReader(scheduler))
     app.add_middleware(Timer)
-    for module in (steps, runs, live_maps, buildings, episodes, results, server):
+    for module in (steps, runs, lessons, live_maps, buildings, episodes, results, server):
         app.include_router(module.router)
     for kind in (UserError, RequestValidationError, ClientDisconnect, *DATABASE_ERRORS):
         app.add_exception_handler(kind, _refuse)

@@ -28,6 +28,7 @@ class Services:
     # One import and one leaderboard file at a time. A process that ends waits for the import to clean up.
     importer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "imports"))
     scoring: asyncio.Lock = field(default_factory=asyncio.Lock)
+    teaching: asyncio.Lock = field(default_factory=asyncio.Lock)  # so that a step waits for one lesson at most
 
 
 async def _services(request: Request) -> Services:

@@ -4,11 +4,13 @@ import hashlib
 import inspect
 import re
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from evolvenav.agent import Agent, driver_for
 from evolvenav_model.engine.driver import Driver
+from evolvenav_model.lesson import Tutor
 from evolvenav_model.policy import Policy
 from evolvenav_world.errors import UserError
 
@@ -19,6 +21,15 @@ def load_driver(policy: str | None, checkpoint: str | None) -> Driver:
     if policy is not None and checkpoint is not None:
         raise UserError("give --policy or --checkpoint, and not both")
     return driver_for(Agent.from_pretrained(checkpoint) if policy is None else load_policy(policy))
+
+
+def load_tutor(driver: Driver) -> Tutor:
+    """For a checkpoint's driver. The server cannot import the training code itself."""
+    from evolvenav_model.engine.navigator_driver import NavigatorDriver
+    from evolvenav_training.lessons import lesson_in_run
+
+    assert isinstance(driver, NavigatorDriver)
+    return partial(lesson_in_run, driver.navigator)
 
 
 def policy_digest(reference: str) -> str:

@@ -48,7 +48,7 @@ def serve(
 ) -> None:
     """Serve the page at /, and the API beside it."""
     from evolvenav.listener import Listener, read_key
-    from evolvenav.policies import load_driver, policy_digest
+    from evolvenav.policies import load_driver, load_tutor, policy_digest
     from evolvenav_backend.app import create_app
     from evolvenav_backend.db.database import checkpointing, open_database
     from evolvenav_backend.db.runs import RunStore
@@ -73,10 +73,11 @@ def serve(
             digest = policy_digest(policy) if policy else identify_checkpoint(checkpoint).digest
             driver = own or load_driver(None, checkpoint)
             driver.warm_up()
+            tutor = None if own else load_tutor(driver)
         gc.collect()
         gc.freeze()  # a collection that went through the libraries' objects would stop the server for 0.3 s
         agent = CheckpointId(scheduler.checkpoint, digest)
-        scheduler.start(ModelWorker(driver, world, RunStore(engine), agent, cache_mib << 20, visitor_mib << 20))
+        scheduler.start(ModelWorker(driver, world, RunStore(engine), agent, cache_mib << 20, visitor_mib << 20, tutor))
 
     with checkpointing(engine):
         try:

@@ -43,7 +43,7 @@ def _as_in_paper(agent: Navigator, example: Example) -> bool:
     return bool(agent.config.navillm and example.aim and not example.truth)
 
 
-def _target(agent: Navigator, example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -> Candidate:
+def expert_target(agent: Navigator, example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -> Candidate:
     return paper_expert(example, candidates) if _as_in_paper(agent, example) else expert(example, run_map, candidates)
 
 
@@ -55,7 +55,7 @@ def teacher_forcing(agent: Navigator, example: Example, rng: Random | None = Non
     ahead = iter(() if pathless else without_loops(example.episode.path)[1:])
     while not run_map.outcome:
         candidates, there = prompt.candidates(run_map.step), next(ahead, None)
-        walk.take(walk.candidate(there) if there else _target(agent, example, run_map, candidates))
+        walk.take(walk.candidate(there) if there else expert_target(agent, example, run_map, candidates))
     return Rollout(example, prompt, targets=run_map.chosen)
 
 
@@ -82,7 +82,7 @@ def dagger(
         example, (_, *moves) = rollout.example, run_map.candidates
         may_pass = agent.config.search and example.searches and not any(each.is_stop for each in rollout.targets)
         rollout.sampled = True
-        rollout.targets.append(target := _target(agent, example, run_map, run_map.candidates))
+        rollout.targets.append(target := expert_target(agent, example, run_map, run_map.candidates))
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities]  # a NaN is left for the loss to report
         if _as_in_paper(agent, example):
             return paper_sample(target, run_map.candidates, weights, rng)

@@ -1,6 +1,7 @@
 """Brings a run to the point where the agent can decide, and caches runs between steps."""
 
 from collections import OrderedDict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from evolvenav_model.policy import STOP
 from evolvenav_world.datasets.episodes import DEFAULT_MAX_STEPS, Episode
 from evolvenav_world.env.live_walk import LiveWalk
 from evolvenav_world.env.panorama import IMAGE
-from evolvenav_world.env.run_map import Candidate
+from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.env.walk import Walk
 from evolvenav_world.errors import ConflictError, NotFoundError, UserError
 from evolvenav_world.world import World
@@ -78,6 +79,13 @@ class RunCache:
         run = self._store.run(wish.run_id)
         return [run.instruction, *run.follow_ups][-1]
 
+    def map_at(self, run: Run, steps: Sequence[StepAnswer]) -> RunMap:
+        """Of a run in a stored building, as it was when the last of `steps` was to be decided."""
+        walk = self._start(run, None)
+        self._retrace(walk, steps[:-1], {})
+        self._arrive(walk, None, steps[-1].follow_up)
+        return walk.map
+
     def keep(self, turn: Turn) -> None:
         size = turn.batch.cached_bytes + (turn.walk.held_bytes if isinstance(turn.walk, LiveWalk) else 0)
         self._kept[turn.plan.run.id] = Kept(turn.walk, turn.batch, turn.plan.number + 1, size)
@@ -105,16 +113,19 @@ class RunCache:
         monitoring.REPLAYS.inc(bool(past))
         try:
             walk = self._start(run, by_step.get(0, job.observation))
-            for answer in past:
-                self._arrive(walk, by_step.get(answer.step), answer.follow_up)
-                walk.map.take(walk.candidate(answer.action.viewpoint))
-                if list(walk.map.chosen[-1].path) != answer.action.path:
-                    raise UserError(f"step {answer.step} would take another way to {answer.action.viewpoint}")
+            self._retrace(walk, past, by_step)
         except UserError as error:
             if not (past or run.branched_from):
                 raise
             raise ConflictError(f"the run cannot go on with this building and checkpoint: {error}") from None
         return walk
+
+    def _retrace(self, walk: Walk | LiveWalk, past: Sequence[StepAnswer], by_step: Mapping[int, Observation]) -> None:
+        for answer in past:
+            self._arrive(walk, by_step.get(answer.step), answer.follow_up)
+            walk.map.take(walk.candidate(answer.action.viewpoint))
+            if list(walk.map.chosen[-1].path) != answer.action.path:
+                raise UserError(f"step {answer.step} would take another way to {answer.action.viewpoint}")
 
     def _start(self, run: Run, observation: Observation | None) -> Walk | LiveWalk:
         driver, earlier = self._driver, None

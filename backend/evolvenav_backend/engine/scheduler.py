@@ -7,15 +7,18 @@ queuing, and long instructions go in small batches. A short run so waits for one
 import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from threading import Condition, Thread
+from threading import Condition, Lock, Thread
 from typing import Protocol
 
+from evolvenav_backend.db.tables import Run
 from evolvenav_backend.engine.jobs import StepJob
 from evolvenav_backend.engine.plans import Plan
 from evolvenav_backend.problems import BusyError
 from evolvenav_backend.schemas.common import LIMITS
 from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_model.checkpoints.locate import CheckpointId
+from evolvenav_model.lesson import Tutor
+from evolvenav_world.env.run_map import RunMap
 
 LANE_BYTES = (512, 1024, 2048)  # the longest instruction of each lane but the last
 LANE_BATCHES = (32, 4, 2, 1)
@@ -27,10 +30,13 @@ class Worker(Protocol):
     device: str
     perception: str
     perceives: tuple[str, ...]
+    tutor: Tutor | None
 
     def plan(self, job: StepJob) -> Plan | StepAnswer: ...
 
     def instruction_bytes(self, job: StepJob) -> int: ...
+
+    def map_at(self, run: Run, steps: Sequence[StepAnswer]) -> RunMap: ...
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[tuple[StepJob, StepAnswer | Exception]]: ...
 
@@ -41,6 +47,7 @@ class Scheduler:
     def __init__(self, checkpoint: str):
         self.checkpoint = checkpoint
         self.worker: Worker | None = None
+        self.model_lock = Lock()  # for another thread that runs the model
         self._waiting: list[StepJob] = []
         self._changed = Condition()
         self._stopped = False
@@ -83,9 +90,10 @@ class Scheduler:
                 continue
             answered, began_s = len(open_jobs), time.perf_counter()
             try:
-                for job, result in worker.take(list(open_jobs)):
-                    open_jobs.remove(job)
-                    self._end(job, result)
+                with self.model_lock:
+                    for job, result in worker.take(list(open_jobs)):
+                        open_jobs.remove(job)
+                        self._end(job, result)
             except Exception as error:  # such as a database that is down: the next batch may fare better
                 for job in open_jobs:
                     job.end(error)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evolvenav_backend import monitoring
 from evolvenav_backend.db.runs import Addition, RunStore, require_run
+from evolvenav_backend.db.tables import Run
 from evolvenav_backend.engine.answers import describe_move, describe_step
 from evolvenav_backend.engine.jobs import AbandonedError, StepJob
 from evolvenav_backend.engine.plans import Plan, Planner
@@ -12,6 +13,8 @@ from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer, Token
 from evolvenav_model.checkpoints.locate import CheckpointId
 from evolvenav_model.engine.driver import Driver
+from evolvenav_model.lesson import Tutor
+from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.errors import ConflictError, StorageError, UserError
 from evolvenav_world.views.features import ENCODER_WIDTHS
 from evolvenav_world.views.store import WORDS
@@ -29,12 +32,13 @@ class ModelWorker:
         agent: CheckpointId,
         cache_bytes: int,
         visitor_bytes: int = VISITOR_BYTES,
+        tutor: Tutor | None = None,
     ):
         self.agent, self.device, self.perceives = agent, driver.device, driver.perceives
         self.perception = next((name for name in driver.perceives if name in ENCODER_WIDTHS), WORDS)  # for uploads
         self._driver, self._world, self._store = driver, world, store
         self._planner, self._turns = Planner(world, store, agent), RunCache(driver, world, store, cache_bytes)
-        self._visitor_bytes = visitor_bytes
+        self._visitor_bytes, self.tutor = visitor_bytes, tutor
 
     def plan(self, job: StepJob) -> Plan | StepAnswer:
         """For any thread: finds a refusal or a stored answer before a picture is read for nothing."""
@@ -45,6 +49,9 @@ class ModelWorker:
 
     def instruction_bytes(self, job: StepJob) -> int:
         return len(self._turns.instruction(job.wish).encode())
+
+    def map_at(self, run: Run, steps: Sequence[StepAnswer]) -> RunMap:
+        return self._turns.map_at(run, steps)
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
         """An answer is stored before it is yielded. A job that is refused changes nothing, and harms no other."""

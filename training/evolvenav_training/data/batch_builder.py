@@ -61,7 +61,7 @@ class BatchBuilder:
 
     def __init__(self, recipe: Recipe, mixture: DatasetMixture, actor: Navigator):
         self._recipe, self._mixture, self.actor = recipe, mixture, actor
-        self._labeller = Labeller(actor, recipe.reasoning)
+        self.labeller = Labeller(actor, recipe.reasoning)
         self._sub_instructions = mixture.world.sub_instructions("train") if recipe.auxiliary.question else {}
 
     def prepare(self, slots: Sequence[BatchIndex]) -> list[TrainingBatch]:
@@ -70,7 +70,7 @@ class BatchBuilder:
             self._speak([draw for draw in draws if draw.example.source == "spoken"])
             walked = list(zip(draws, roll_out(self.actor, draws), strict=True))
             recipe = self._recipe.reasoning
-            steps = [s for draw, each in walked for s in draw_steps(self.actor, self._labeller, each, recipe, draw.rng)]
+            steps = [s for draw, each in walked for s in draw_steps(self.actor, self.labeller, each, recipe, draw.rng)]
             text_targets = reasoning_targets(self.actor, steps)
         text_targets += [
             text_target for draw, rollout in walked for text_target in self._other_targets(rollout, draw.rng)
@@ -89,7 +89,7 @@ class BatchBuilder:
             draw.example = draw.example.saying(text)
 
     def _other_targets(self, rollout: Rollout, rng: Random) -> Iterator[TextTarget]:
-        yield from reflection_targets(self.actor, self._labeller, rollout, self._recipe.reflection.step_share, rng)
+        yield from reflection_targets(self.actor, self.labeller, rollout, self._recipe.reflection.step_share, rng)
         if rollout.example.source == "r2r" and not rollout.sampled:
             if self._recipe.auxiliary.summary:
                 yield summary_target(self.actor, rollout)

@@ -39,6 +39,11 @@ class ReasoningStep(NamedTuple):
     try_own: bool
 
 
+class ReflectionPair(NamedTuple):
+    outputs: list[tuple[Candidate, str]]
+    right: int
+
+
 def draw_steps(
     agent: Navigator, labeller: Labeller, rollout: Rollout, recipe: ReasoningConfig, rng: Random
 ) -> Iterator[ReasoningStep]:
@@ -63,7 +68,7 @@ def reasoning_targets(agent: Navigator, steps: Sequence[ReasoningStep]) -> list[
     text_targets = []
     for rollout, number, candidate, label, try_own in steps:
         own = next(own_texts) if try_own else ""
-        enriched = is_usable_label(own, label) and agent.can_write(agent.tokenizer.encode(own))
+        enriched = can_enrich(agent, own, label)
         token_ids = rollout.prompt.answer_ids(own if enriched else label)
         segment = rollout.prompt.reasoning(number, candidate, token_ids, rollout.example.is_right(candidate.viewpoint))
         text_targets.append(TextTarget("reasoning", rollout, segment, [*token_ids, agent.tokenizer.end], enriched))
@@ -76,6 +81,10 @@ def _groups(agent: Navigator, steps: Sequence[ReasoningStep]) -> Iterator[Sequen
         token_bytes = 2 * agent.llm.config.num_hidden_layers * agent.llm.config.hidden_size * 2
         size = max(1, CACHE_BYTES // (tokens * token_bytes))
         yield from (steps[first : first + size] for first in range(0, len(steps), size))
+
+
+def can_enrich(agent: Navigator, own: str, label: str) -> bool:
+    return is_usable_label(own, label) and agent.can_write(agent.tokenizer.encode(own))
 
 
 def is_usable_label(own: str, label: str) -> bool:
@@ -98,18 +107,25 @@ def reflection_targets(
     agent: Navigator, labeller: Labeller, rollout: Rollout, share: float, rng: Random
 ) -> Iterator[TextTarget]:
     for number, target in enumerate(rollout.targets):
-        if rng.random() >= share:
-            continue
-        label = partial(labeller.label, rollout.example, rollout.prompt)
-        if not (right := label(target)) or not (other := wrong_move(target, rollout.prompt.names, rng)):
-            continue
-        if wrong := label(other):
-            place, outputs = rng.randrange(2), [(other, wrong)]
-            outputs.insert(place, (target, right))
-            token_ids = rollout.prompt.answer_ids(VERDICTS[place])
-            yield TextTarget(
-                "reflection", rollout, rollout.prompt.reflection(number, outputs, token_ids[:-1]), token_ids
-            )
+        if rng.random() < share and (pair := draw_pair(labeller, rollout, target, rng)):
+            yield reflection_target(agent, rollout, number, pair)
+
+
+def draw_pair(labeller: Labeller, rollout: Rollout, target: Candidate, rng: Random) -> ReflectionPair | None:
+    """The target's label and a wrong move's, in a random order."""
+    label = partial(labeller.label, rollout.example, rollout.prompt)
+    if not (right := label(target)) or not (other := wrong_move(target, rollout.prompt.names, rng)):
+        return None
+    if not (wrong := label(other)):
+        return None
+    place, outputs = rng.randrange(2), [(other, wrong)]
+    outputs.insert(place, (target, right))
+    return ReflectionPair(outputs, place)
+
+
+def reflection_target(agent: Navigator, rollout: Rollout, number: int, pair: ReflectionPair) -> TextTarget:
+    token_ids = rollout.prompt.answer_ids(VERDICTS[pair.right])
+    return TextTarget("reflection", rollout, rollout.prompt.reflection(number, pair.outputs, token_ids[:-1]), token_ids)
 
 
 def summary_target(agent: Navigator, rollout: Rollout) -> TextTarget:
