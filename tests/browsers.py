@@ -12,11 +12,14 @@ from evolvenav_world.files import write_text
 from evolvenav_world.houses import generate_house
 from evolvenav_world.world import World
 from servers import Server, connect, step
+from skyboxes import faces
+from tours import save
 
 expect.set_options(timeout=30_000)
 FLAGS = ["--disable-background-networking", "--enable-unsafe-swiftshader"]  # the second gives WebGL without a GPU
 # Without a GPU, drawing is most of a test's time, so there are few pixels and no animations.
 SCREEN = {"viewport": {"width": 1280, "height": 720}, "device_scale_factor": 0.5, "reduced_motion": "reduce"}
+EPISODE = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
 SKY = (200, 40, 40)
 
 
@@ -31,10 +34,10 @@ def site(root, tmp_path_factory):
         Image.new("RGB", (64, 32), "grey").save(panoramas / f"{viewpoint.id}.jpg")
     (skyboxes := data / "v1" / "scans" / "ash" / "matterport_skybox_images").mkdir(parents=True)
     Image.new("RGB", (384, 64), SKY).save(skyboxes / "v01_skybox_small.jpg")
+    cube = faces()
     for viewpoint in World(root).building("cedar").positions:
-        (faces := data / "v1" / "scans" / "cedar" / "matterport_skybox_images").mkdir(parents=True, exist_ok=True)
-        for number in range(6):
-            Image.new("RGB", (32, 32), SKY).save(faces / f"{viewpoint}_skybox{number}_sami.jpg")
+        for number, face in enumerate(cube):
+            save(face, data / f"v1/scans/cedar/matterport_skybox_images/{viewpoint}_skybox{number}_sami.jpg")
     with Server(f"--data={data}", XDG_DATA_HOME=str(folder)) as server:
         server.database = f"sqlite:///{folder}/evolvenav/runs.db"
         yield server
@@ -92,6 +95,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def open_run(open_page, answers, rest="", **options):
+    page = open_page(f"?run={answers[0]['run_id']}{rest}", **options)
+    expect(page.locator("#transcript ol li")).to_have_count(len(answers))
+    return page
+
+
 def click_marker(page, viewpoint):
     page.locator(f".layer.in:not(.out) .marker button[value={viewpoint}]").click()
 
@@ -113,9 +122,9 @@ def guided(api, origin, path):
     return answers + [step(api, run_id=answers[0]["run_id"], choose=viewpoint) for viewpoint in path[1:]]
 
 
-def walk(page, instruction):
-    page.get_by_placeholder("Where should the agent go?").fill(instruction)
-    press(page, "Walk")
+def walk(page, instruction, button="Walk|New run"):
+    page.get_by_label("Instruction").fill(instruction)
+    page.locator(".ask").get_by_role("button", name=re.compile(button)).click()
 
 
 def go_to(page, tab):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from sqlalchemy import update
 
 from browsers import (
+    EPISODE,
     SKY,
     at_rest,
     click_map,
@@ -34,7 +35,6 @@ RECORD = """() => {
         if (place !== seen.places.at(-1)) seen.places.push(place);
     }).observe(document.body, {subtree: true, childList: true, characterData: true, attributes: true});
 }"""
-EPISODE = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
 
 
 def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
@@ -134,7 +134,7 @@ def test_markup_stays_text_and_a_mistake_keeps_the_run(page, api):
     text = "<img src=x onerror=alert(1)> ${1+1} {{value}} <cand> 厨房 🙂"
     walk(page, text)
     assert shown_run(page, api)["instruction"] == text
-    walk(page, "  ")
+    walk(page, "  ", "Walk|Follow up")
     expect(page.get_by_role("alert")).to_have_text("The instruction is empty.")
     expect(page.locator("#transcript blockquote")).to_have_text(text)
     page.get_by_role("tab", name="History").click()

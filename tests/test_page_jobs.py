@@ -4,21 +4,23 @@ import base64
 import io
 import math
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from browsers import (
-    SKY,
+    EPISODE,
     click_map,
     download,
     expect_heading,
     expect_trace,
     go_to,
     guided,
+    open_run,
     pick,
     press,
     shown_run,
@@ -31,9 +33,8 @@ from evolvenav_world.env.geometry import wrap
 from evolvenav_world.evaluation.leaderboard import format_results
 from evolvenav_world.houses import generate_house
 from servers import COMMAND, KEY, TYPED, connect, serving, step
-from test_api_tours import tour
+from skyboxes import simulated
 
-EPISODE = {"dataset": "demo", "split": "val_unseen", "episode": "alder_0"}
 PHONE = {"width": 375, "height": 600}
 
 
@@ -53,12 +54,6 @@ def add_file(api, world):
     yield add
     for file in api.get("/results").json():
         api.delete(f"/results/{file['id']}")
-
-
-def open_run(open_page, answers, rest="", **options):
-    page = open_page(f"?run={answers[0]['run_id']}{rest}", **options)
-    expect(page.locator("#transcript ol li")).to_have_count(len(answers))
-    return page
 
 
 def replay(file, episode, dataset="demo", split="val_unseen"):
@@ -264,27 +259,6 @@ def test_a_long_dialog_shows_its_newest_turn_and_its_lists_give_goal_progress(pa
         expect(turn).to_be_in_viewport(ratio=0.95)
 
 
-def test_an_import_is_cancelled_tried_again_and_removed(open_page, api, world):
-    page = standing(open_page(), "alder/.*")
-    page.route("**/api/limits", lambda route: route.abort(), times=1)
-    go_to(page, "Import")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    upload(page, "Choose a zip file", "flat.zip", tour(world))
-    press(page, "Import")
-    expect(page.locator(".tour [role=status]")).to_contain_text("Loading the image model")
-    press(page, "Cancel")
-    expect(page.locator(".tour .notice")).to_contain_text("cancelled")
-    press(page, "Import")
-    expect(page.locator(".stage")).to_have_attribute("data-place", "flat/v01", timeout=300_000)
-    answer = step(api, building="flat", instruction="Go on.")
-    go_to(page, "Import")
-    press(page, "Remove flat")
-    standing(page, "alder/.*")
-    expect(page.locator(".where select")).not_to_contain_text("flat")
-    page = open_run(open_page, [answer])
-    expect(page.locator("#transcript .warnings")).to_contain_text("flat")
-
-
 def test_signing_in_keeps_the_link_lasts_and_can_be_undone(open_page, site, api):
     run, key = step(api, **TYPED)["run_id"], f"{KEY}+1"
     with serving(COMMAND, "ui", "--port=0", f"--api={site.url}", EVOLVENAV_API_KEY=key) as url:
@@ -361,7 +335,34 @@ def test_a_file_is_replayed_and_drawn_on_skyboxes(open_page, world, add_file):
     expect(page.locator(".ending")).to_contain_text("Success")
     standing(page, f"cedar/{episode.path[-1]}")
     images = ElementTree.parse(download(page, "SVG")).getroot().findall("{*}image")
-    assert len(images) == len(episode.path)
-    for image in images:
+    headings_rad = [world.building("cedar").links[here][there].heading_rad for here, there in pairwise(episode.path)]
+    checked = 0
+    for image, heading_rad in zip(images, [*headings_rad, headings_rad[-1]], strict=True):
         picture = Image.open(io.BytesIO(base64.b64decode(image.get("href").partition(",")[2])))
-        assert picture.getpixel((300, 180)) == pytest.approx(SKY, abs=8)
+        for column in (60, 300, 540):  # on the horizon, in a field of 90°
+            if colour := simulated(np.eye(3), heading_rad + math.atan(column / 300 - 1), 0, 0, 0):
+                assert picture.getpixel((column, 144)) == pytest.approx([255 * part for part in colour], abs=12)
+                checked += 1
+    assert checked >= len(images)
+
+
+def test_the_map_of_a_large_building_draws_only_what_is_near_its_frame(open_page):
+    def enlarge(route):
+        elm, ids = route.fetch().json(), [f"far{number}" for number in range(3000)]
+        elm["viewpoints"] += [
+            {"id": id, "position": [60 + number, 0, 1.5], "neighbors": ids[max(number - 1, 0) : number + 2 : 2]}
+            for number, id in enumerate(ids)
+        ]
+        elm["storeys"][0]["viewpoints"] += ids
+        route.fulfill(json=elm)
+
+    page = standing(open_page(), "alder/.*")
+    page.route("**/api/buildings/elm", enlarge)
+    page.locator(".where select").select_option("elm")
+    page.wait_for_function("evolvenav.building.id === 'elm' && document.querySelector('.plot').data?.length < 4")
+    drawn = "document.querySelector('.plot').data.flatMap(trace => trace.x)"
+    assert 0 < len(page.evaluate(drawn)) < 300
+    far = {"xaxis.range": [990, 1010], "yaxis.range": [-9, 9]}
+    page.evaluate("ranges => void Plotly.relayout(document.querySelector('.plot'), ranges)", far)
+    page.wait_for_function(f"{drawn}.includes(1000)")
+    assert len(page.evaluate(drawn)) < 300

@@ -1,8 +1,11 @@
 """The other tabs, in Chromium: browsing, inspecting, keeping and importing. And the page as a server of its own."""
 
+import io
 import json
 import math
+import re
 import socket
+import zipfile
 from xml.etree import ElementTree
 
 from PIL import Image
@@ -79,8 +82,7 @@ def test_leaderboard_files_are_scored_sorted_replayed_and_compared(page, world):
     expect(page.locator("#scores b")).to_have_text(["whole.json"])
     rows = [*json.loads(content), {"instr_id": "<i>", "trajectory": []}]
     upload(page, "Choose a leaderboard file", "more.json", json.dumps(rows).encode())
-    expect(page.locator("[data-kind=results] .warnings")).to_contain_text("r2r val_unseen, such as '<i>'")
-    expect(page.locator("#scores tbody tr").first).to_contain_text("such as '<i>'")  # it is kept with the file
+    expect(page.locator("#scores .warning")).to_contain_text("r2r val_unseen, such as '<i>'")
 
 
 def test_a_run_survives_a_restart_and_is_linked_exported_and_deleted(open_page, site, api):
@@ -106,16 +108,25 @@ def test_a_run_survives_a_restart_and_is_linked_exported_and_deleted(open_page, 
     expect(page.get_by_role("alert")).to_contain_text("There is no run")
 
 
-def test_a_tour_is_uploaded_and_walked_and_its_names_stay_text(page, api, world):
+def test_a_tour_is_refused_cancelled_imported_walked_and_removed_and_its_names_stay_text(page, api, world):
+    page.route("**/api/limits", lambda route: route.abort(), times=1)
     go_to(page, "Import")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     upload(page, "Choose a zip file", "My home.zip", tour(world, **{"v02.jpg": "words"}))
     press(page, "Import")
     expect(page.get_by_role("alert")).to_contain_text("My home.zip/v02.jpg is not a JPEG")
-    upload(page, "Choose a zip file", "My home.zip", tour(world))
+    with zipfile.ZipFile(io.BytesIO(tour(world))) as archive:
+        scenes = json.loads(archive.read("tour.json"))
+    scenes["scenes"]["v02"]["hotSpots"].append({"type": "scene", "sceneId": "cellar", "yaw": 9})
+    upload(page, "Choose a zip file", "My home.zip", tour(world, **{"tour.json": json.dumps(scenes)}))
     press(page, "Import")
-    expect(page.locator(".tour [role=status]")).to_contain_text("Looking at the panoramas")
+    expect(page.locator(".tour [role=status]")).to_have_text(re.compile("Loading the image model|Looking at the"))
+    press(page, "Cancel")
+    expect(page.locator(".tour .notice")).to_contain_text("cancelled")
+    press(page, "Import")
     expect(page.locator(".stage")).to_have_attribute("data-place", "my-home/v01", timeout=300_000)
     expect(page.locator(".estimated")).to_be_visible()
+    expect(page.locator("#transcript .warnings")).to_contain_text("cellar")
     expect(page.locator(".place")).to_have_text("<img src=x onerror=alert(1)> v01")
     expect(page.locator(".layer.in:not(.out) .marker span")).to_have_text("<img src=x onerror=alert(1)> v02")
 
@@ -127,6 +138,13 @@ def test_a_tour_is_uploaded_and_walked_and_its_names_stay_text(page, api, world)
     assert abs(marker["x"] + marker["width"] / 2 - stage["x"] - stage["width"] / 2) < 25
     walk(page, "Go through the door.")
     assert shown_run(page, api)["building"] == "my-home"
+    go_to(page, "Import")
+    expect(page.locator(".tour .warnings")).to_contain_text("cellar")
+    press(page, "Remove my-home")
+    standing(page, "alder/.*")
+    expect(page.locator(".where select")).not_to_contain_text("my-home")
+    expect(page.locator("#transcript .warnings")).to_contain_text("my-home")
+    expect(page.locator("#transcript blockquote")).to_have_text("Go through the door.")
 
 
 def test_the_page_alone_keeps_visitors_apart_and_lets_its_owner_in(open_page, site, api):

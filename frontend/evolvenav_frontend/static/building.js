@@ -6,12 +6,20 @@ const KEPT_PANORAMAS = 40;
 
 export class Building {
   #sights = new Map();
+  version = 0;
 
-  static async load(id) {
-    const building = Object.assign(new Building(), await get(path("buildings", id)));
-    building.byId = new Map(building.viewpoints.map((viewpoint) => [viewpoint.id, viewpoint]));
-    building.storeys.forEach(({ viewpoints }, storey) => viewpoints.forEach((id) => (building.at(id).storey = storey)));
-    return building;
+  // A live run's building has that run's id.
+  static load(id, live = false) {
+    const address = live ? path("runs", id, "building") : path("buildings", id);
+    return Object.assign(new Building(), { address, live }).reload();
+  }
+
+  async reload() {
+    Object.assign(this, await get(this.address), { version: this.version + 1 });
+    this.byId = new Map(this.viewpoints.map((viewpoint) => [viewpoint.id, viewpoint]));
+    this.storeys.forEach(({ viewpoints }, storey) => viewpoints.forEach((id) => (this.at(id).storey = storey)));
+    this.#sights.clear();
+    return this;
   }
 
   at(id) {
@@ -55,10 +63,12 @@ export class Building {
   }
 
   async #fetchSight(id) {
-    const image = async () => ({ panorama: await (await ask(`viewer/panoramas/${path(this.id, id)}`)).blob() });
+    const address = `${this.address}/${path("viewpoints", id)}`,
+      file = this.live ? `api/${address}/panorama` : `viewer/panoramas/${path(this.id, id)}`;
+    const image = async () => ({ panorama: await (await ask(file)).blob() });
     const lack = ({ message }) => (this.#sights.delete(id), { lack: message });
     const [place, picture] = await Promise.all([
-      get(path("buildings", this.id, "viewpoints", id)),
+      get(address),
       this.has_panoramas ? image().catch(lack) : { lack: "this building's data holds no images" },
     ]);
     return { ...place, ...picture };

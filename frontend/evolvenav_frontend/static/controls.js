@@ -4,6 +4,7 @@ import { get, onChange } from "./api.js";
 import { element, fill, percent, say } from "./dom.js";
 import { examples } from "./examples.js";
 import { expertAt } from "./expert.js";
+import { Inspector } from "./inspector.js";
 import { Keeping } from "./keeping.js";
 import { FloorMap, sceneOf } from "./map.js";
 import { Player } from "./player.js";
@@ -17,7 +18,8 @@ export function attach(root) {
   const viewer = new Viewer(part(".stage"), pick),
     map = new FloorMap(part("#map"), viewer, pick);
   const player = new Player(viewer, render),
-    keeping = new Keeping(part(".keep"), player);
+    keeping = new Keeping(part(".keep"), player),
+    inspector = new Inspector(part(".scene"), player);
   const buildings = part(".where select"),
     timeline = part(".transport input"),
     field = part("textarea");
@@ -26,8 +28,15 @@ export function attach(root) {
   const follow = (text) => {
     if (!player.building) return;
     if (player.run) address.advance();
-    player.follow((field.value = text));
+    field.value = text;
+    player.follow(text, clearer());
   };
+  const submit = () => (player.canFollowUp ? player.followUp(field.value, clearer()) : follow(field.value));
+  // The box keeps an instruction until the server has accepted it.
+  const clearer =
+    (text = field.value) =>
+    () =>
+      field.value === text && (field.value = "");
   let imported = {}; // the latest upload's answer
   const commands = {
     toggle: () => player.toggle(),
@@ -36,7 +45,8 @@ export function attach(root) {
     reopen: () => player.reopen(),
     runAgent: () => open(new URLSearchParams({ ...player.run.episodeKey, with: player.run.source.results_id })),
     fit: () => map.fit(),
-    reset: () => enter(player.building?.id),
+    anew: () => follow(field.value),
+    reset: () => enter(player.building?.live ? undefined : player.building?.id),
     swap: () => part("#player").classList.toggle("swapped"),
   };
 
@@ -54,7 +64,10 @@ export function attach(root) {
     writeTranscript(part("#transcript"), player, keeping.rival);
     if (!building) return;
     map.show(sceneOf(player, keeping.rival));
-    viewer.mark(player.decision, !player.away && expertAt(run, place), !player.moving);
+    const expert = !player.away && expertAt(run, { step: player.moment, viewpoint: place });
+    viewer.mark(player.decision, expert, !player.moving);
+    inspector.show();
+    showBox(part(".ask"), player);
     part("#player").classList.toggle("episode", Boolean(run?.episode));
     part("#player").classList.toggle("dialog", Boolean(run?.episode?.dialog.length));
     const warnings = (player.record ?? run)?.warnings ?? (imported.id === building.id ? imported.warnings : []);
@@ -68,7 +81,7 @@ export function attach(root) {
     Object.assign(part(".place"), { textContent: building.nameOf(place), title: `Viewpoint ${place}` });
     const { lack, captions } = viewer.sight;
     say(part(".note"), lack && captions.length ? `${lack}, so you see the captions, each in its direction` : lack);
-    fill(part(".examples"), building, () => examples(building, follow, open));
+    fill(part(".examples"), building, () => (building.live ? [] : examples(building, follow, open)));
     address.show(keeping.link);
   }
 
@@ -78,9 +91,9 @@ export function attach(root) {
     if (name in commands) commands[name]();
     else if (name) await keeping[name](button).catch(({ message }) => ((player.problem = message), render()));
   };
-  part("form").onsubmit = (event) => (event.preventDefault(), follow(field.value));
+  part("form").onsubmit = (event) => (event.preventDefault(), submit());
   field.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) (event.preventDefault(), follow(field.value));
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) (event.preventDefault(), submit());
   };
   buildings.onchange = () => enter(buildings.value);
   timeline.oninput = () => player.seek(Number(timeline.value));
@@ -105,7 +118,16 @@ export function attach(root) {
   player.open(new URLSearchParams(location.search));
 }
 
-function showTransport(bar, { run, moment, playing, atEnd, busy, decision, canTakeOver, canReopen }) {
+function showBox(form, { building, canFollowUp }) {
+  const [field, submit, anew] = form.elements;
+  field.placeholder = canFollowUp ? "Correct it, or go on" : "Where should the agent go?";
+  if (building.live) field.placeholder = "A live run takes its instructions from its caller";
+  field.disabled = submit.disabled = building.live;
+  submit.firstChild.data = canFollowUp ? "Follow up" : "Walk";
+  anew.hidden = !canFollowUp;
+}
+
+function showTransport(bar, { run, moment, playing, atEnd, busy, decision, isDriving, canTakeOver, canReopen }) {
   bar.hidden = !run;
   if (!run) return;
   const [toggle, step, stop, reopen] = bar.querySelectorAll("button"),
@@ -114,10 +136,10 @@ function showTransport(bar, { run, moment, playing, atEnd, busy, decision, canTa
   toggle.classList.toggle("playing", playing);
   step.disabled = atEnd;
   stop.disabled = !canTakeOver || atEnd;
-  stop.hidden = Boolean(run.source) || canReopen;
+  stop.hidden = !isDriving || canReopen;
   reopen.hidden = !canReopen;
   stop.lastChild.textContent = decision?.stop_probability === undefined ? "" : percent(decision.stop_probability);
-  timeline.max = run.done ? run.lastMoment : Math.max(run.steps.length, moment + 1);
+  timeline.max = run.done || run.live ? run.lastMoment : Math.max(run.steps.length, moment + 1);
   if (playing || !busy) timeline.value = moment; // but not while it is being dragged
   const number = Math.min(moment + 1, run.done ? run.steps.length : Infinity);
   bar.querySelector(".moment").textContent =
@@ -130,7 +152,8 @@ async function showBuildings(select, player) {
   if (select.listedFor !== building) {
     select.listedFor = building;
     const ids = (await get("buildings").catch(() => [])).map(({ id }) => id);
-    select.replaceChildren(...[...new Set([...ids, building.id])].map((id) => element("option", { value: id }, id)));
+    const option = (id) => element("option", { value: id }, building.live && id === building.id ? "Live run" : id);
+    if (select.listedFor === building) select.replaceChildren(...[...new Set([...ids, building.id])].map(option));
   } else if (player.busy && !player.playing) return;
   Object.assign(select, { value: player.building.id, title: player.building.name });
 }

@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 import { agrees, expertWords } from "./expert.js";
 import { extent, layout, plotly } from "./frame.js";
 import { sceneOf } from "./map.js";
+import { focusOf } from "./run.js";
 import { FONT, node, widthOf } from "./svg.js";
 import { PALETTES, traces } from "./traces.js";
 import { summary, words } from "./transcript.js";
@@ -52,14 +53,14 @@ async function drawMaps(svg, building, run, rival, top) {
       building.estimated && "estimated layout",
     ];
     top = write(svg, title.filter(Boolean).join(", "), GAP, top, MAP, 15, "bold");
-    const drawn = traces({ ...scene, seen: null }, storey, COLOURS).filter(
-      ({ name, meta }) => name !== "start" && meta !== "room names",
-    );
-    for (const goal of drawn.filter(({ name }) => name === "goal")) goal.marker.size = 28; // a number may lie on it
     const frame = {
       ...layout(extent(scene), MAP, MAP, COLOURS),
       font: { family: FONT, size: 11, color: COLOURS.text },
     };
+    const drawn = traces({ ...scene, seen: null }, storey, COLOURS, frame).filter(
+      ({ name, meta }) => name !== "start" && meta !== "room names",
+    );
+    for (const goal of drawn.filter(({ name }) => name === "goal")) goal.marker.size = 28; // a number may lie on it
     const entries = drawn.filter(({ name }) => name).length,
       legend = 20 * Math.ceil(entries / 2) + 10,
       size = { width: MAP, height: MAP + legend };
@@ -79,16 +80,18 @@ async function drawSteps(svg, building, run, top) {
   for (const step of run.steps) {
     const column = step.step % COLUMNS,
       x = MAP + 2 * GAP + column * (VIEW_WIDTH + GAP);
-    const { panorama, links } = await building.sight(step.viewpoint);
-    const heading = links.find((link) => link.viewpoint === step.action.path[1])?.heading ?? step.action.heading;
+    const sight = await building.sight(step.viewpoint),
+      { panorama } = sight,
+      heading = focusOf(step, sight) ?? step.action.heading;
     if (column === 0) top = bottom;
     if (panorama)
       svg.append(
         node("image", { x, y: top, width: VIEW_WIDTH, height: VIEW_HEIGHT, href: await cutView(panorama, heading) }),
         compass(x, top, heading - run.poseAt(step.step).heading),
       );
-    const below = top + (panorama ? VIEW_HEIGHT + 4 : 0);
-    let end = write(svg, `${step.step + 1}. ${words(building, step)}`, x, below, VIEW_WIDTH, 15);
+    let end = top + (panorama ? VIEW_HEIGHT + 4 : 0);
+    if (step.follow_up) end = write(svg, `“${step.follow_up}”`, x, end, VIEW_WIDTH, 15, "bold");
+    end = write(svg, `${step.step + 1}. ${words(building, step)}`, x, end, VIEW_WIDTH, 15);
     const expert = !agrees(run, step) && expertWords(building, run, step);
     if (expert) end = write(svg, `${expert}.`, x, end + 2, VIEW_WIDTH, 13, "bold");
     bottom = Math.max(bottom, end + GAP);

@@ -8,26 +8,35 @@ export function plotly() {
   }));
 }
 
+const wholes = new WeakMap(); // by a building's list of viewpoints, its corners
+
 // The whole of a house. Of a large building, the part that holds the scene. In both, the goal's circle is whole.
 export function extent({ building, scope, episode }) {
-  const around =
-    (margin) =>
-    ([x, y]) => [
-      [x - margin, y - margin],
-      [x + margin, y + margin],
-    ];
   const position = (id) => building.at(id).position,
-    outlines = building.plan.flatMap((shape) => shape.outline),
-    circles = episode?.destinations.map(position).flatMap(around(episode.success_radius + 0.2)) ?? [];
-  const box = (corners) =>
-    [0, 1].map((axis) => {
-      const values = corners.map((corner) => corner[axis]).sort((a, b) => a - b);
-      return [values[0], values.at(-1)];
-    });
-  const everything = [...outlines, ...building.viewpoints.map((viewpoint) => viewpoint.position)],
-    whole = everything.flatMap(around(outlines.length ? 0.6 : 2.5)),
-    isHouse = box(whole).every(([low, high]) => high - low < 32);
-  return box([...(isHouse ? whole : scope.map(position).flatMap(around(7))), ...circles]);
+    circles = episode?.destinations.length
+      ? corners(episode.destinations.map(position), episode.success_radius + 0.2)
+      : [];
+  if (!wholes.has(building.viewpoints)) {
+    const outlines = building.plan.flatMap((shape) => shape.outline),
+      everything = [...outlines, ...building.viewpoints.map((viewpoint) => viewpoint.position)];
+    wholes.set(building.viewpoints, corners(everything, outlines.length ? 0.6 : 2.5));
+  }
+  const whole = wholes.get(building.viewpoints),
+    isHouse = ranges(whole).every(([low, high]) => high - low < 32);
+  return ranges([...(isHouse ? whole : corners(scope.map(position), 7)), ...circles]);
+}
+
+const ranges = (points) =>
+  [0, 1].map((axis) =>
+    [Math.min, Math.max].map((pick) => points.map((point) => point[axis]).reduce((a, b) => pick(a, b))),
+  );
+
+function corners(points, margin) {
+  const [[west, east], [south, north]] = ranges(points);
+  return [
+    [west - margin, south - margin],
+    [east + margin, north + margin],
+  ];
 }
 
 // Where a position in metres lies in a plot with this layout.

@@ -41,7 +41,7 @@ export class Keeping {
     const asked = ++this.#asked,
       attempts = await this.#run?.attempts().catch(() => null);
     if (!attempts || asked !== this.#asked) return;
-    const label = ({ name, metrics }) => (metrics ? `${name}, ${metrics.ne.toFixed(1)} m off` : name);
+    const label = ({ name, metrics }) => (metrics?.ne >= 0 ? `${name}, ${metrics.ne.toFixed(1)} m off` : name);
     this.select.replaceChildren(
       element("option", { value: "" }, "Compare with…"),
       ...attempts.map((attempt) => element("option", { value: attempt.id }, label(attempt))),

@@ -12,6 +12,7 @@ const rangesOf = ({ xaxis, yaxis }) => JSON.stringify([xaxis.range, yaxis.range]
 export class FloorMap {
   #scene = null;
   #storey = 0;
+  #standing = "";
   #drawn = "";
   #framed = "";
 
@@ -35,10 +36,12 @@ export class FloorMap {
   }
 
   show(scene) {
-    const moved = scene.place !== this.#scene?.place || scene.building !== this.#scene.building;
-    if (moved) this.#storey = scene.building.at(scene.place).storey;
+    const { building, place } = scene,
+      standing = [building.id, building.version, place].join();
+    if (standing !== this.#standing) this.#storey = building.at(place).storey;
+    this.#standing = standing;
     this.#scene = scene;
-    this.card.querySelector(".estimated").hidden = !scene.building.estimated;
+    this.card.querySelector(".estimated").hidden = !building.estimated;
     this.#draw();
   }
 
@@ -54,8 +57,15 @@ export class FloorMap {
     if (!scene || !width) return;
     const { building, place, path, episode, rival, decision } = scene,
       dark = document.body.classList.contains("dark");
+    const colours = PALETTES[dark ? "dark" : "light"],
+      frame = layout(extent(scene), width, height, colours, episode ? LEGEND_PX : 0),
+      framed = rangesOf(frame);
+    const { xaxis, yaxis } = framed === this.#framed ? this.plot.layout : frame, // it keeps the visitor's zoom
+      view = { ...frame, xaxis, yaxis };
     const state = JSON.stringify([
+      rangesOf(view),
       building.id,
+      building.version,
       place,
       path,
       episode?.id,
@@ -68,20 +78,15 @@ export class FloorMap {
       width,
       height,
     ]);
-    if (state === this.#drawn && this.#framed) return;
-    const colours = PALETTES[dark ? "dark" : "light"],
-      first = !this.#drawn;
-    const box = extent(scene);
-    const frame = layout(box, width, height, colours, episode ? LEGEND_PX : 0),
-      framed = rangesOf(frame);
-    const zoom = framed === this.#framed ? { xaxis: this.plot.layout.xaxis, yaxis: this.plot.layout.yaxis } : {};
+    if (state === this.#drawn && framed === this.#framed) return;
+    const first = !this.#drawn;
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "pan"; // a finger has to scroll the page
     [this.#drawn, this.#framed] = [state, framed];
     const config = { displayModeBar: false, scrollZoom: true, doubleClick: false, showTips: false };
-    await Plotly.react(this.plot, traces(scene, this.#storey, colours), { ...frame, ...zoom, dragmode }, config);
+    await Plotly.react(this.plot, traces(scene, this.#storey, colours, view), { ...view, dragmode }, config);
     if (first)
       this.plot
-        .on("plotly_relayout", () => this.#placeAgent())
+        .on("plotly_relayout", () => (this.#placeAgent(), this.#draw()))
         .on("plotly_relayouting", () => (this.agent.hidden = true));
     this.#placeAgent();
     this.#offerStoreys();
@@ -98,7 +103,9 @@ export class FloorMap {
         storey + 1,
       );
     };
-    fill(group, building, () => (building.storeys.length > 1 ? building.storeys.map(button) : []));
+    fill(group, `${building.id} ${building.storeys.length}`, () =>
+      building.storeys.length > 1 ? building.storeys.map(button) : [],
+    );
     [...group.children].forEach((button, storey) => {
       button.ariaPressed = String(storey === this.#storey);
       button.classList.toggle("goal", Boolean(episode?.goals.some((id) => building.at(id).storey === storey)));

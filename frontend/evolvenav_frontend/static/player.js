@@ -1,13 +1,15 @@
 // What the visitor is looking at, and how a run unfolds. The agent is much quicker than the pace that is kept here.
-import { get, path } from "./api.js";
+import { announceChange, get, path } from "./api.js";
 import { Building } from "./building.js";
 import { sleep } from "./dom.js";
-import { Run } from "./run.js";
+import { LiveRun } from "./live.js";
+import { focusOf, Run } from "./run.js";
 
 const TICK_MS = 30,
   CHARACTERS_PER_TICK = 3,
   READING_MS = 450,
-  ARRIVAL_MS = 550;
+  ARRIVAL_MS = 550,
+  POLL_MS = 1000;
 
 export class Player {
   building = null;
@@ -35,16 +37,25 @@ export class Player {
   }
 
   get atEnd() {
-    return Boolean(this.run?.done && this.moment === this.run.lastMoment);
+    return Boolean((this.run?.done || this.run?.live) && this.moment === this.run.lastMoment);
+  }
+
+  // A file's path and a live run can only be watched.
+  get isDriving() {
+    return Boolean(this.run && !this.run.source && !this.run.live);
+  }
+
+  get canFollowUp() {
+    return this.isDriving && this.run.done && !this.away;
   }
 
   get canTakeOver() {
     const standing = !this.moving && !this.hops.length && !this.away;
-    return Boolean(standing && this.run && !this.run.source && (!this.atEnd || this.reopened));
+    return standing && this.isDriving && (!this.atEnd || this.reopened);
   }
 
   get canReopen() {
-    return Boolean(this.atEnd && this.decision && !this.run.source && !this.reopened);
+    return Boolean(this.atEnd && this.decision && this.isDriving && !this.reopened);
   }
 
   reopen() {
@@ -88,16 +99,33 @@ export class Player {
     });
   }
 
-  follow(instruction) {
+  // `onTaken` is called once the server has accepted the instruction.
+  follow(instruction, onTaken) {
     return this.act(async (signal) => {
       const { run, moment, hops, away, rivalId } = this,
         start = { start: this.place, heading: this.viewer.heading };
       await this.#show(new Run({ building: this.building.id, instruction, ...start }), 0, { rivalId: null });
-      await this.#play(signal).catch((error) => {
+      this.playing = true;
+      await this.#decide(signal).catch((error) => {
         if (!this.run.steps.length) Object.assign(this, { run, moment, hops, away, rivalId });
         throw error;
       });
+      onTaken();
+      await this.#goOn(signal);
     });
+  }
+
+  // Goes on from the run's end.
+  followUp(instruction, onTaken) {
+    return this.act(async (signal) => {
+      await this.#show(this.run, Infinity);
+      Object.assign(this, { moment: this.run.steps.length, playing: true });
+      await this.#decide(signal, { instruction }).finally(() => {
+        this.moment = Math.min(this.moment, this.run.lastMoment);
+      });
+      onTaken();
+      await this.#goOn(signal);
+    }, "run");
   }
 
   toggle() {
@@ -123,7 +151,12 @@ export class Player {
   }
 
   // Before a run's end, a candidate takes it over. Any other viewpoint is where the next run starts.
+  // In a live run, a viewpoint stands for the last step that was taken there.
   pick(viewpoint) {
+    if (this.run?.live) {
+      const step = this.run.steps.findLast((step) => step.viewpoint === viewpoint);
+      return step && this.seek(step.step);
+    }
     const link = this.viewer.sight?.links.find((link) => link.viewpoint === viewpoint);
     const offered = viewpoint === "stop" || link || this.decision?.candidates.some((c) => c.viewpoint === viewpoint);
     const takingOver = offered && this.canTakeOver;
@@ -132,7 +165,7 @@ export class Player {
         if (!takingOver)
           return this.#stand(this.building, viewpoint, link?.heading ?? this.viewer.heading, { away: true });
         const agreed = this.decision?.action.viewpoint === viewpoint;
-        if (!agreed) await this.#decide(signal, viewpoint);
+        if (!agreed) await this.#decide(signal, { choose: viewpoint });
         this.reopened = false;
         if (!this.atEnd) await this.#move(signal);
       },
@@ -147,13 +180,29 @@ export class Player {
     const { run, building } = this,
       [isDeleted, entries] = await Promise.all([run?.isDeleted(), get("buildings")]),
       isListed = entries.some(({ id }) => id === building?.id);
-    if (building && run === this.run && building === this.building && (run ? isDeleted : !isListed))
-      await this.act(() => this.#enter(isListed ? building.id : undefined));
-    else if (run && run === this.run && !isListed && building === this.building)
-      await this.open(new URLSearchParams(run.link ?? ""));
+    if (!building || run !== this.run || building !== this.building) return;
+    if (run ? isDeleted : !isListed) await this.act(() => this.#enter(isListed ? building.id : undefined));
+    else if (run && !isListed && !run.live) await this.open(new URLSearchParams(run.link ?? ""));
+  }
+
+  // For as long as a live run is shown. A visitor who is at its newest step is taken along.
+  async #watch(run) {
+    while (run === this.run) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      if (document.hidden) continue;
+      const known = run.lastMoment;
+      await run.catchUp().catch(({ status }) => status === 404 && announceChange()); // else the server may return
+      if (run !== this.run || run.lastMoment === known) continue;
+      if (this.moment === known && !this.busy) this.act((signal) => this.#play(signal), "run");
+      else this.render();
+    }
   }
 
   async #showStored(run, rivalId) {
+    if (run.live) {
+      await this.#show(await LiveRun.of(run), Infinity, { rivalId: null });
+      return void this.#watch(this.run);
+    }
     const building = run.state !== "gone" && (await this.#building(run.building)),
       offered = run.steps.flatMap((step) => step.candidates.map(({ viewpoint }) => viewpoint));
     if (building && [...run.pathTo(Infinity), ...offered].every((id) => building.byId.has(id)))
@@ -182,10 +231,9 @@ export class Player {
   async #show(run, wanted, changes) {
     const moment = Math.min(wanted, run.lastMoment),
       { viewpoint, heading } = run.poseAt(moment);
-    const building = await this.#building(run.building),
-      next = run.steps[moment]?.action.path[1];
-    const link = (await building.sight(viewpoint)).links.find((link) => link.viewpoint === next);
-    await this.#stand(building, viewpoint, link?.heading ?? heading, { run, moment, ...changes });
+    const building = run.map ?? (await this.#building(run.building)),
+      ahead = focusOf(run.steps[moment], await building.sight(viewpoint));
+    await this.#stand(building, viewpoint, ahead ?? heading, { run, moment, ...changes });
   }
 
   async #stand(building, place, heading, changes) {
@@ -196,24 +244,30 @@ export class Player {
 
   async #play(signal) {
     this.playing = true;
-    for (await this.#decide(signal); this.playing && !this.atEnd; await this.#decide(signal)) await this.#move(signal);
+    await this.#decide(signal);
+    await this.#goOn(signal);
+  }
+
+  async #goOn(signal) {
+    for (; this.playing && !this.atEnd; await this.#decide(signal)) await this.#move(signal);
   }
 
   // Turns to the chosen way while the reasoning is written out.
-  async #decide(signal, choose) {
+  async #decide(signal, wish) {
     this.render();
-    if (choose || !(this.decision || this.run.done)) {
+    if (wish || !(this.decision || this.run.done)) {
       let telling,
         taken = false;
       const onDecision = (step) => (telling = this.#tell(step, () => taken, signal)).catch(() => {});
-      await this.run.take(this.moment, choose, signal, onDecision).finally(() => (taken = true));
+      await this.run.take(this.moment, wish, signal, onDecision).finally(() => (taken = true));
+      if (this.decision.action.type === "stop") this.#face(this.decision); // only now are its landmarks known
       await telling;
-    } else await sleep(this.#faceNext(this.decision?.action.path[1]), signal);
+    } else await sleep(this.#face(this.decision), signal);
     if (this.playing && !this.atEnd && !this.run.source) await sleep(READING_MS, signal);
   }
 
   async #tell(step, isWhole, signal) {
-    this.#faceNext(step.action.path[1]);
+    this.#face(step);
     try {
       for (step.told = 0; !isWhole() || (step.told < step.reasoning.text.length && !step.overridden);) {
         step.told = Math.min(step.told + CHARACTERS_PER_TICK, step.reasoning.text.length);
@@ -226,6 +280,11 @@ export class Player {
     }
   }
 
+  #face(step) {
+    const heading = focusOf(step, this.viewer.sight);
+    return heading === undefined ? 0 : this.viewer.turn(heading);
+  }
+
   #faceNext(viewpoint) {
     const link = this.viewer.sight.links.find((link) => link.viewpoint === viewpoint);
     return link ? this.viewer.turn(link.heading) : 0;
@@ -233,6 +292,7 @@ export class Player {
 
   async #move(signal) {
     const way = this.decision.action.path.slice(1);
+    if (this.run.live || !way.length) return this.#show(this.run, this.moment + 1); // or from a stop to its follow-up
     this.moving = true;
     for (const [hop, viewpoint] of way.entries()) {
       await sleep(Math.max(this.#faceNext(viewpoint) - 250, 0), signal);

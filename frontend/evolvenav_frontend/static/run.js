@@ -1,9 +1,16 @@
 // A run as data. Moment n is where the agent stands before step n.
 import { get, path, send } from "./api.js";
 
+// The heading to look at for a step: the way that it leaves or, at a stop, what it says that it sees.
+export function focusOf(step, { links }) {
+  if (step?.action.type === "stop") return step.reasoning?.headings?.find((heading) => heading !== null);
+  return links.find((link) => link.viewpoint === step?.action.path[1])?.heading;
+}
+
 export class Run {
   id = null;
   episode = null;
+  live = false;
   source = null; // the row of a results file that this replays: it has moves, and no reasoning
   warnings = []; // how the agent or the building differs from the one that the run began with
   steps = []; // the API's answers. The last may lack `metrics` while its reasoning streams in
@@ -15,8 +22,8 @@ export class Run {
   static async stored(id) {
     const run = await get(path("runs", id));
     const episode = run.episode && (await get(path("episodes", run.dataset, run.split, run.episode)).catch(() => null));
-    const { building, instruction, start, heading, steps, warnings } = run;
-    return new Run({ id, building, instruction, start, heading, steps, episode, warnings, state: run.building_state });
+    const { building, instruction, start, heading, steps, warnings, live, building_state: state } = run;
+    return new Run({ id, building, instruction, start, heading, steps, episode, warnings, live, state });
   }
 
   static ofEpisode(episode) {
@@ -51,9 +58,14 @@ export class Run {
     return this.steps.filter((step) => step.overridden).length;
   }
 
+  // The number of the first step that follows another instruction than the run's own, or Infinity.
+  get firstFollowUp() {
+    return this.steps.find((step) => step.follow_up)?.step ?? Infinity;
+  }
+
   // A copy that stays as it is while the run goes on.
   snapshot() {
-    return new Run({ ...this, steps: this.wholeSteps.map(({ told, ...step }) => step) });
+    return new this.constructor({ ...this, steps: this.wholeSteps.map(({ told, ...step }) => step) });
   }
 
   get lastMoment() {
@@ -77,11 +89,12 @@ export class Run {
     return [this.start, ...this.steps.slice(0, moment).flatMap((step) => step.action.path.slice(1))];
   }
 
-  // Takes step `number`. To choose at a step that is stored makes a branch, and the first run stays in the history.
-  async take(number, choose, signal, onDecision) {
+  // Takes step `number`. A `wish` has `choose`, or a follow-up's `instruction`. At a step that is stored it makes a
+  // branch, and the first run stays in the history.
+  async take(number, wish, signal, onDecision) {
     const { id, steps, building, instruction, start, heading } = this;
     const origin = this.episodeKey ?? { building, instruction, start, heading };
-    const request = id ? { run_id: id, step: number, branch: Boolean(choose) } : origin;
+    const request = id ? { run_id: id, step: number, branch: Boolean(wish) } : origin;
     const onEvent = (name, data) => {
       if (name === "token") this.steps[number].reasoning.text += data.text;
       if (name !== "action") return;
@@ -89,7 +102,7 @@ export class Run {
       onDecision(this.steps[number]);
     };
     try {
-      const answer = await send("POST", "step", { ...request, choose }, { signal, onEvent });
+      const answer = await send("POST", "step", { ...request, ...wish }, { signal, onEvent });
       this.id = Object.assign(this.steps[number], answer).run_id;
       if (answer.warnings.length) this.warnings = answer.warnings;
     } catch (error) {

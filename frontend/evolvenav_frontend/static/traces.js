@@ -44,8 +44,8 @@ const lines = (strokes, style) =>
 const filled = (outlines, fillcolor, style = {}) =>
   lines(outlines, { fill: "toself", fillcolor, line: { width: 0 }, ...style });
 
-// `scene` comes from `sceneOf`, in map.js.
-export function traces(scene, storey, colours) {
+// `scene` comes from `sceneOf`, in map.js, and `view` is the plot's layout.
+export function traces(scene, storey, colours, view) {
   const { building, path, episode, rival, decision } = scene;
   const here = (id) => building.at(id).storey === storey,
     position = (id) => building.at(id).position;
@@ -66,7 +66,7 @@ export function traces(scene, storey, colours) {
   const likely = decision?.candidates.filter((c) => Math.abs(c.probability - 0.5) < 0.48 && here(c.viewpoint)); // in doubt
   return [
     ...plan(building, storey, colours),
-    ...graph(building, storey, scene.place, colours),
+    ...graph(building, storey, scene.place, colours, view),
     radius &&
       filled(
         destinations.filter(here).map((id) => circle(position(id), radius)),
@@ -132,14 +132,16 @@ function plan(building, storey, colours) {
   ];
 }
 
-// In a very large building, only the viewpoints nearest to the agent get a dot.
-function graph(building, storey, place, colours) {
-  const viewpoints = building.storeys[storey].viewpoints.map((id) => building.at(id)),
+// Only what lies in the view or within half a view of it. Of very many viewpoints, the nearest to the agent get a dot.
+function graph(building, storey, place, colours, { xaxis, yaxis }) {
+  const within = (value, [low, high]) => Math.abs(value - (low + high) / 2) <= high - low,
+    isDrawn = ({ position: [x, y], storey: its }) => within(x, xaxis.range) && within(y, yaxis.range) && its === storey;
+  const viewpoints = building.viewpoints.filter(isDrawn),
     [x, y] = building.at(place).position;
   const edges = viewpoints.flatMap(({ id, position, neighbors }) =>
     neighbors
       .map((other) => building.at(other))
-      .filter((other) => other.storey !== storey || other.id < id)
+      .filter((other) => !isDrawn(other) || other.id < id)
       .map((other) => [position, other.position]),
   );
   const away = (position) => Math.hypot(position[0] - x, position[1] - y);

@@ -1,9 +1,10 @@
 // The run in words: its instruction, each step's reasoning, and how it ended.
 import { element, fill, percent, say } from "./dom.js";
-import { agrees, expertWords, firstWrongStep } from "./expert.js";
+import { sureness } from "./evidence.js";
+import { agrees, expertWords, firstWrongStep, succeeds } from "./expert.js";
 import { writeScores } from "./scores.js";
+import { marked } from "./sentences.js";
 
-const MARKED = /(\[[^\]]*\]?|(?:in front of|to the left of|to the right of|behind|above|below) me)/;
 const UNKNOWN_BUILDING = { wayTo: (_, to) => `to ${to}` };
 
 export function writeTranscript(card, player, rival) {
@@ -12,7 +13,8 @@ export function writeTranscript(card, player, rival) {
     part = (selector) => card.querySelector(selector),
     list = part("ol");
   part(".welcome").hidden = Boolean(run || player.problem);
-  part("blockquote").hidden = !run;
+  const isConversation = run?.firstFollowUp < Infinity;
+  part("blockquote").hidden = !run || isConversation;
   writeInstruction(part("blockquote"), run);
   const steps = run?.steps ?? [],
     last = steps.at(-1),
@@ -23,9 +25,13 @@ export function writeTranscript(card, player, rival) {
     const row = list.children[number] ?? list.appendChild(newRow(() => player.seek(number)));
     const text = words(building, step),
       expert = step.told === undefined ? expertWords(building, run, step) : "";
-    fill(row.firstChild, `${step.run_id} ${text} ${expert}`, () => describe(step, text, expert, agrees(run, step)));
+    const said = (isConversation && (number ? step.follow_up : run.instruction)) || "",
+      key = [step.run_id, text, expert, step.told === undefined].join();
+    row.firstChild.hidden = !said;
+    fill(row.firstChild, said, () => [said]);
+    fill(row.lastChild, key, () => describe(step, text, expert, agrees(run, step)));
     row.classList.toggle("wrong", Boolean(expert) && step === wrong);
-    row.firstChild.disabled = Boolean(player.record);
+    row.lastChild.disabled = Boolean(player.record);
     row.ariaCurrent = !player.record && number === player.moment ? "step" : null;
   });
   part(".ending").hidden = !ended;
@@ -38,7 +44,12 @@ export function writeTranscript(card, player, rival) {
 }
 
 function newRow(onclick) {
-  return element("li", {}, element("button", { onclick, title: "Go to this step" }));
+  return element(
+    "li",
+    {},
+    element("p", { className: "said" }),
+    element("button", { onclick, title: "Go to this step" }),
+  );
 }
 
 // Of a dialog, the newest turns are the ones to follow, so they are the ones in sight.
@@ -46,7 +57,8 @@ function writeInstruction(quote, run) {
   const turns = run?.episode?.dialog ?? [],
     isNew = quote.filledWith !== run,
     turn = ({ role, text }) => element("span", { className: `turn ${role}` }, text);
-  fill(quote, run, () => (turns.length ? turns.map(turn) : [run?.instruction ?? ""]));
+  const earlier = run?.episode?.earlier ? [element("small", {}, `After “${run.episode.earlier.instruction}”\n`)] : [];
+  fill(quote, run, () => (turns.length ? turns.map(turn) : [...earlier, run?.instruction ?? ""]));
   if (isNew || quote.shownHeight !== quote.clientHeight) quote.scrollTop = turns.length ? quote.scrollHeight : 0;
   quote.shownHeight = quote.clientHeight;
 }
@@ -60,9 +72,11 @@ export function words(building, step) {
 }
 
 function describe(step, text, expert, agreed) {
-  const pieces = step.reasoning && !step.overridden ? text.split(MARKED).flatMap(highlight) : [text];
+  const pieces = step.reasoning && !step.overridden ? marked(text) : [text];
   const edges = step.action.path.length - 1;
   if (edges > 1) pieces.push(element("small", {}, ` (to a place seen earlier, ${edges} moves away)`));
+  if (step.told === undefined && typeof step.confidence === "number")
+    pieces.push(element("small", { className: "sureness" }, sureness(step)));
   if (expert && !agreed) pieces.push(element("small", { className: "expert" }, expert));
   const chosen = step.candidates.find((candidate) => candidate.viewpoint === step.action.viewpoint);
   const chance = edges ? chosen?.probability : step.stop_probability;
@@ -74,22 +88,11 @@ function describe(step, text, expert, agreed) {
   ];
 }
 
-function highlight(piece, index) {
-  if (index % 2 === 0 || piece === "[]") return [piece];
-  if (!piece.startsWith("[")) return [element("b", {}, piece)];
-  const names = piece
-    .replace(/[[\]]/g, "")
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
-  return names.flatMap((name, index) => [index ? " " : "", element("mark", {}, name)]);
-}
-
 function kindOfEnding(run) {
   const last = run.steps.at(-1);
   if (last.gave_up || last.outcome === "out_of_steps") return "doubt";
   if (run.steeredSteps) return "steered";
-  return last.metrics ? (last.metrics.sr ? "success" : "failure") : "stopped";
+  return last.metrics ? (succeeds(last) ? "success" : "failure") : "stopped";
 }
 
 // An agent that gave up, ran out of steps or was steered is never said to have arrived, however near the goal it stands.
@@ -105,7 +108,10 @@ export function ending(run) {
   else if (last.gave_up)
     how = `The agent gave up: it says that it cannot find the goal. It stopped with probability ${chance}.`;
   if (run.steeredSteps) how = `${steering(run)} ${how}`;
+  if (run.episode && run.firstFollowUp < Infinity) return `${how} After a follow-up, the episode is not scored.`;
   if (!scores) return how;
+  if (!("ne" in scores))
+    return `${how} ${succeeds(last) ? "That is right" : "Failure"}: the building has no such goal.`;
   const verdict = { success: "Success:", failure: "Failure:" }[kindOfEnding(run)] ?? "It is";
   const progress = "gp" in scores ? `, with ${scores.gp.toFixed(1)} m of goal progress` : "";
   return `${how} ${verdict} ${scores.ne.toFixed(1)} m from the goal after ${scores.tl.toFixed(1)} m${progress}.`;
@@ -113,7 +119,8 @@ export function ending(run) {
 
 // What a figure says under its instruction.
 export function summary(run) {
-  if (run.done) return ending(run);
+  const last = run.steps.at(-1);
+  if (run.done) return ending(run) + (typeof last.confidence === "number" ? ` It was ${sureness(last)}.` : "");
   return `The run is unfinished. ${run.steeredSteps ? steering(run) : ""}`;
 }
 
@@ -122,6 +129,7 @@ function steering({ steeredSteps, steps }) {
 }
 
 function advice({ run, busy, playing, canTakeOver, away, reopened, decision, moment }) {
+  if (run?.live) return run.done ? "" : "Live: each step appears here as the robot reports.";
   if (run && away) return "The next run starts where you stand now.";
   if (reopened) return "Click a circle to go on from here, in a new run.";
   if (busy && playing && !run?.steps.length) return "The agent is reading…";

@@ -57,12 +57,12 @@ export async function attach(root, trigger) {
         event === "progress" && report(total ? `${stage}: ${done} of ${total}` : stage, done, total),
     };
     if (!isTour) {
-      const { warnings } = await send("POST", `results?${name}`, file, options);
-      part(".warnings").replaceChildren(...warnings.map((text) => element("li", {}, `${file.name}: ${text}.`)));
+      await send("POST", `results?${name}`, file, options); // its warnings are listed with its scores
       announceChange();
       return trigger("upload");
     }
     const detail = await send("PUT", `${path("buildings", form.building.value)}?${name}`, file, options);
+    part(".warnings").replaceChildren(...detail.warnings.map((text) => element("li", {}, `${detail.id}: ${text}.`)));
     announceChange();
     document.dispatchEvent(new CustomEvent("evolvenav:imported", { detail }));
   }

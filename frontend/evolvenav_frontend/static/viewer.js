@@ -1,5 +1,6 @@
 // The 360° view. Each viewpoint gets a Pannellum viewer of its own, which fades in over the last one.
 import { element, percent, wrap } from "./dom.js";
+import { seenWords } from "./evidence.js";
 
 const FIELD_OF_VIEW = 100,
   PITCH = -8,
@@ -12,7 +13,7 @@ let backdrop = null;
 export class Viewer {
   #stage;
   #onPick;
-  #shown = null; // { key, sight, layer, view, buttons, target }
+  #shown = null; // { key, version, sight, layer, view, buttons, landmarks, target }
   #frame = 0;
   onTurn = () => {}; // called at each frame in which the view may have turned
 
@@ -40,8 +41,9 @@ export class Viewer {
 
   async show(building, viewpoint, heading) {
     const key = `${building.id}/${viewpoint}`,
+      { version } = building,
       last = this.#shown;
-    if (last?.key === key) return void this.turn(heading);
+    if (last?.key === key && last.version === version) return void this.turn(heading);
     const sight = await building.sight(viewpoint),
       buttons = new Map();
     const panorama = sight.panorama ? URL.createObjectURL(sight.panorama) : (backdrop ??= drawBackdrop());
@@ -62,13 +64,14 @@ export class Viewer {
     await new Promise((settle) => view.on("load", settle).on("error", settle));
     URL.revokeObjectURL(panorama);
     layer.tabIndex = -1;
-    const shown = (this.#shown = { key, sight, layer, view, buttons });
+    const shown = (this.#shown = { key, version, sight, layer, view, buttons, landmarks: [] });
     for (const grab of ["mousedown", "touchstart"]) view.on(grab, () => ((shown.target = null), this.#track()));
     view.on("animatefinished", () => shown === this.#shown && this.#track(false));
     this.#track(false);
     this.#stage.dataset.place = key;
     layer.classList.add("in");
     if (last) this.#retire(last);
+    if (building.live) return;
     sight.links.forEach((link) => building.sight(link.viewpoint).catch(() => {})); // so that the next move is at once
   }
 
@@ -97,6 +100,26 @@ export class Viewer {
       button.classList.toggle("chosen", step?.action.path[1] === viewpoint);
       button.classList.toggle("expert", expert === viewpoint);
       button.disabled = !enabled;
+      button.title = candidate ? seenWords(candidate).join(", ") : "";
+    }
+    if (this.#shown) this.#markLandmarks(step);
+  }
+
+  // One label for each heading, with the names that have been written out so far.
+  #markLandmarks(step) {
+    const { view, landmarks: old } = this.#shown,
+      { text = "", landmarks = [], headings = [] } = (!step?.overridden && step?.reasoning) || {},
+      isAt = (heading) => (name, index) => headings[index] === heading && text.slice(0, step.told).includes(name);
+    const wanted = [...new Set(headings)]
+      .map((heading) => ({ heading, names: landmarks.filter(isAt(heading)) }))
+      .filter(({ heading, names }) => heading !== null && names.length);
+    if (JSON.stringify(wanted) === JSON.stringify(old) || !view.isLoaded()) return;
+    old.forEach(({ heading }) => view.removeHotSpot(`landmarks ${heading}`));
+    this.#shown.landmarks = wanted;
+    for (const { heading, names } of wanted) {
+      const createTooltipFunc = (spot) => spot.append(...names.map((name) => element("span", {}, name)));
+      const place = { id: `landmarks ${heading}`, yaw: degrees(wrap(heading)), pitch: 0 };
+      view.addHotSpot({ ...place, cssClass: "landmark", createTooltipFunc });
     }
   }
 
