@@ -5,7 +5,6 @@ import torch
 
 from evolvenav_benchmarks import paper_loop
 from evolvenav_benchmarks.subjects import plain, taught
-from evolvenav_benchmarks.timings import time_training
 from evolvenav_model.checkpoints.checkpoint import new_agent
 from evolvenav_model.config import AgentConfig
 from evolvenav_model.engine.session import Session
@@ -18,7 +17,7 @@ from evolvenav_training.losses import Learner
 @pytest.fixture(scope="module")
 def agent(shipped, tiny_backbone):
     torch.manual_seed(0)
-    return new_agent(AgentConfig(backbone=tiny_backbone, scene_width=32), shipped.lexicon)
+    return new_agent(AgentConfig(backbone=tiny_backbone, scene_width=32, navillm={}), shipped.lexicon)
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +30,13 @@ def test_the_papers_loop_decides_and_says_the_same(agent, tasks, monkeypatch):
     walks = [begin(agent, task, 3) for task in tasks]
     session, baseline = Session(agent, [walk.map for walk in walks]), plain(agent)
     for decisions in run_steps(session, walks, lambda run_map, *_: run_map.candidates[-1]):
-        theirs = paper_loop.decide(baseline, [decision[:2] for decision in decisions])
-        for (prompt, step, ours, *_), text, probabilities in zip(decisions, session.explain(), theirs, strict=True):
-            assert probabilities == pytest.approx(ours, abs=1e-4)
-            assert agent.tokenizer.decode(paper_loop.reason(baseline, prompt, step, 6)) == text
+        anew = [(baseline.prompt(decision.prompt.map), decision.step) for decision in decisions]
+        theirs = paper_loop.decide(baseline, anew)
+        for decision, text, alone, step in zip(decisions, session.explain(), theirs, anew, strict=True):
+            probabilities, token_ids = paper_loop.decide_and_reason(baseline, *step, 6)
+            assert alone == pytest.approx(decision.probabilities, abs=1e-4)
+            assert probabilities == pytest.approx(alone, abs=1e-4)
+            assert agent.tokenizer.decode(token_ids) == text
 
 
 def test_the_papers_loop_has_the_same_gradients(agent, tasks):
@@ -46,11 +48,27 @@ def test_the_papers_loop_has_the_same_gradients(agent, tasks):
     torch.testing.assert_close([weight.grad for weight in weights], ours, atol=2e-3, rtol=1e-2)
 
 
-def test_bench_reports_each_speedup_with_the_times_that_make_it(figures, monkeypatch):
+def test_a_run_encodes_each_panorama_once(agent, tasks):
+    encoded, walk = [], begin(agent, tasks[0], 4)
+    with agent.scene.panorama.register_forward_hook(lambda module, inputs, tokens: encoded.append(len(tokens))):
+        list(run_steps(Session(agent, [walk.map]), [walk], lambda run_map, *_: run_map.candidates[-1]))
+    assert encoded == [1] * 4
+
+
+def test_bench_reports_each_speedup_with_the_times_that_make_it(agent, figures, monkeypatch):
     monkeypatch.setattr("evolvenav_benchmarks.timings.MAX_STEPS", 3)
-    monkeypatch.setattr("evolvenav_benchmarks.suite.time_training", lambda twins, t, n: time_training(twins, t[:2], n))
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 4)
+    monkeypatch.setattr("evolvenav_benchmarks.suite.papers_agent", lambda _: new_agent(agent.config, agent.lexicon))
     timed = figures("bench", "--size", 2)
-    assert timed["step_speedup"] == pytest.approx(timed["step_baseline_median_ms"] / timed["step_median_ms"])
-    assert timed["train_speedup"] == pytest.approx(timed["train_baseline_median_ms"] / timed["train_median_ms"])
+    for name in ("decision", "step", "undrafted_step", "train"):
+        ratio = timed[f"{name}_baseline_median_ms"] / timed[f"{name}_median_ms"]
+        assert timed[f"{name}_speedup"] == pytest.approx(ratio)
     assert timed["eval_speedup"] == pytest.approx(timed["eval_baseline_ms"] / timed["eval_ms"])
+
+
+def test_the_shipped_agent_is_timed_with_no_ratio_against_another(figures, monkeypatch):
+    monkeypatch.setattr("evolvenav_benchmarks.timings.MAX_STEPS", 3)
+    timed = figures("bench", "--agent", "lite", "--size", 2)
+    assert not [name for name in timed if "speedup" in name or "baseline" in name]
+    assert timed["decision_median_ms"] < timed["step_median_ms"]
     assert timed["step_passes"] < timed["step_tokens"]

@@ -1,7 +1,7 @@
-"""The baseline: the paper's loop, on plain `transformers` calls.
+"""The baseline: the authors' loop, on plain `transformers` calls.
 
-Each step encodes its whole prompt and computes vocabulary logits everywhere. `generate` then reads that prompt again
-and writes one token at a time. Training runs a backward pass for each step.
+Each step encodes its own panorama, reads its whole prompt once, and computes vocabulary logits at every position. With
+reasoning, that pass is the first of `generate`, and gives the decision too. Training has a backward pass for each step.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,9 @@ from evolvenav_training.rollouts import Rollout
 def _embed(agent: Navigator, prompt: Prompt, step: int, leaf: Segment) -> tuple[Tensor, Tensor]:
     """A whole prompt [tokens, width], and where the head reads it."""
     batch = TokenBatch([leaf])
-    return agent.embed(agent.gather(batch)), agent.tensor(agent.head.places(batch.starts, [prompt.decision(step)]))
+    return agent.embed(agent.gather(batch, reuse=True)), agent.tensor(
+        agent.head.places(batch.starts, [prompt.decision(step)])
+    )
 
 
 @torch.no_grad()
@@ -34,16 +36,21 @@ def decide(agent: Navigator, steps: Sequence[tuple[Prompt, int]]) -> list[list[f
 
 
 @torch.no_grad()
-def reason(agent: Navigator, prompt: Prompt, step: int, tokens: int) -> list[int]:
-    vectors, _ = _embed(agent, prompt, step, prompt.reasoning(step, prompt.map.chosen[step]))
-    mask = torch.ones(1, len(vectors), dtype=torch.long, device=agent.device)
-    options = {
-        "min_new_tokens": tokens,
-        "max_new_tokens": tokens,
-        "do_sample": False,
-        "pad_token_id": agent.tokenizer.end,
-    }
-    return agent.llm.generate(inputs_embeds=vectors[None], attention_mask=mask, **options)[0].tolist()
+def decide_and_reason(agent: Navigator, prompt: Prompt, step: int, tokens: int) -> tuple[list[float], list[int]]:
+    """The probabilities, and a reasoning of so many tokens."""
+    vectors, places = _embed(agent, prompt, step, prompt.reasoning(step, prompt.map.chosen[step]))
+    output = agent.llm.generate(
+        inputs_embeds=vectors[None],
+        attention_mask=torch.ones(1, len(vectors), dtype=torch.long, device=agent.device),
+        min_new_tokens=tokens,
+        max_new_tokens=tokens,
+        do_sample=False,
+        pad_token_id=agent.tokenizer.end,
+        logits_to_keep=0,
+        output_hidden_states=True,
+        return_dict_in_generate=True,
+    )
+    return agent.head(output.hidden_states[0][-1][0], places)[0].softmax(0).tolist(), output.sequences[0].tolist()
 
 
 def learn(agent: Navigator, rollout: Rollout, text_targets: Sequence[TextTarget], autocast: torch.autocast) -> None:

@@ -1,4 +1,4 @@
-"""The agents that are timed. Each has a twin with the paper's prompt and the very same LLM, for the baseline."""
+"""The agents that are timed. The baseline runs a twin of the paper's agent, with the very same weights."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -10,11 +10,12 @@ from typing import NamedTuple
 import torch
 from transformers import AutoTokenizer, LlamaConfig
 
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, read_manifest
+from evolvenav_model.checkpoints.checkpoint import new_agent, read_manifest
 from evolvenav_model.checkpoints.locate import SHIPPED
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.engine.cpu_tuning import tune_for_cpu
+from evolvenav_model.engine.cpu_tuning import for_inference
 from evolvenav_model.modeling.navigator import Navigator
+from evolvenav_model.navillm.wording import Wording
 from evolvenav_training.data.examples import Example
 from evolvenav_training.data.labels import Labeller
 from evolvenav_training.data.text_targets import TextTarget, draw_steps, reasoning_targets
@@ -44,32 +45,32 @@ def write_shape(folder: Path, shape: str) -> None:
 
 
 def plain(agent: Navigator) -> Navigator:
-    """The same weights, with `transformers`' own attention: on each device, whichever is the quicker to train."""
+    """The same weights and attention kernel, called in `transformers`' own way."""
     twin = deepcopy(agent, {id(weight): weight for weight in agent.parameters()})
-    twin.llm.set_attn_implementation("eager" if agent.device.type == "cpu" else "sdpa")
+    twin.llm.set_attn_implementation("sdpa")
     return twin
 
 
-def lite() -> Twins:
-    product = tune_for_cpu(load_checkpoint())
-    paper = {
-        name: AgentConfig.model_fields[name].default
-        for name in ("prompt", "head", "far_candidates", "cue", "vocabulary", "search")
-    }
-    baseline = new_agent(product.config.model_copy(update=paper), product.lexicon)
-    baseline.llm = product.llm
-    return Twins(product, plain(baseline))
+@torch.no_grad()
+def served(agent: Navigator) -> Twins:
+    """Rounds the LLM's float32 weights as a checkpoint does, and gives both sides those."""
+    for weight in agent.llm.parameters():
+        if weight.dtype == torch.float32:
+            weight.copy_(weight.half())
+    product = deepcopy(agent, {id(weight): weight for weight in agent.parameters()})
+    return Twins(for_inference(product), plain(agent))
 
 
-def with_papers_prompt(shape: str | None) -> Navigator:
-    """The whole of the shipped agent's backbone, or random weights of a shape."""
+def papers_agent(shape: str | None) -> Navigator:
+    """The paper's network on the whole of the shipped agent's backbone, or on random weights of a shape."""
     shipped = read_manifest(SHIPPED)
     torch.manual_seed(0)
     if not shape:
-        return new_agent(AgentConfig(backbone=shipped.agent.backbone), shipped.lexicon)
+        return new_agent(AgentConfig(backbone=shipped.agent.backbone, navillm=Wording()), shipped.lexicon)
     with TemporaryDirectory() as folder:
         write_shape(Path(folder), shape)
-        return new_agent(AgentConfig(backbone=folder, pretrained=False, dtype="bfloat16"), shipped.lexicon)
+        config = AgentConfig(backbone=folder, navillm=Wording(), pretrained=False, dtype="bfloat16")
+        return new_agent(config, shipped.lexicon)
 
 
 def taught(agent: Navigator, tasks: Sequence[Task], step_share: float = 0.5) -> tuple[list[Rollout], list[TextTarget]]:

@@ -1,25 +1,29 @@
-"""Steps, evaluation and training, each timed in turn with the baseline on the same episodes."""
+"""Steps, evaluation and training, each timed in turn with the baseline, if there is one, on the same episodes."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
 
 from evolvenav_benchmarks import paper_loop
-from evolvenav_benchmarks.subjects import Twins, taught
-from evolvenav_model.engine.session import Session, most_likely
+from evolvenav_benchmarks.subjects import taught
+from evolvenav_model.engine.session import Chooser, Session, most_likely
 from evolvenav_model.engine.stepping import run_steps
 from evolvenav_model.modeling.backbone import fast_precision
 from evolvenav_model.modeling.navigator import Navigator
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_training.data.collate import collate
-from evolvenav_training.evaluation.runner import Task, begin, run_episodes
+from evolvenav_training.evaluation.runner import Task, begin
 from evolvenav_training.losses import Learner
 from evolvenav_training.weights import trained
+from evolvenav_world.env.run_map import RunMap
 
 Figures = dict[str, float]
+Samples = dict[str, list[float]]
 MAX_STEPS = 15
 UPDATE_EPISODES = 8  # the paper's, on each GPU
 
@@ -32,62 +36,75 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def _compare(name: str, product_s: Sequence[float], baseline_s: Sequence[float]) -> Figures:
-    figures = {f"{name}_speedup": float(np.median(baseline_s) / np.median(product_s))}
+def summarize(name: str, product_s: Sequence[float], baseline_s: Sequence[float]) -> Figures:
+    figures = {f"{name}_speedup": float(np.median(baseline_s) / np.median(product_s))} if baseline_s else {}
     for side, samples in (("", product_s), ("baseline_", baseline_s)):
-        median, p95 = np.percentile(samples, (50, 95)) * 1000
-        figures |= {f"{name}_{side}median_ms": float(median), f"{name}_{side}p95_ms": float(p95)}
+        if samples:
+            median, p95 = np.percentile(samples, (50, 95)) * 1000
+            figures |= {f"{name}_{side}median_ms": float(median), f"{name}_{side}p95_ms": float(p95)}
     return figures
 
 
-def _replayed(agent: Navigator, task: Task, viewpoints: Sequence[str]) -> Prompt:
-    """The baseline's head is untrained, so it is led along the product's choices."""
+def _chooser(agent: Navigator, tasks_by_map: Mapping[RunMap, Task]) -> Chooser:
+    """The paper's agent has not learned to navigate, so it is led along the reference paths."""
+    if not agent.config.navillm:
+        return most_likely
+    paths = {run_map: [*episode.path[1:], episode.path[-1]] for run_map, (_, episode) in tasks_by_map.items()}
+    return lambda run_map, step, _: run_map.candidate(paths[run_map][step])
+
+
+def _replayed(agent: Navigator, task: Task, choices: Sequence[str]) -> Prompt:
     walk = begin(agent, task, MAX_STEPS)
-    for viewpoint in viewpoints:
+    for viewpoint in choices:
         walk.take(walk.candidate(viewpoint))
     return agent.prompt(walk.map)
 
 
-def time_steps(twins: Twins, tasks: Sequence[Task], follow_reference: bool) -> Figures:
-    """One decision and its whole reasoning, at batch 1. The first episode is a warm-up."""
-    rows = []
-    for number, task in enumerate(tasks):
-        walk, path = begin(twins.product, task, MAX_STEPS), [*task[1].path[1:], task[1].path[-1]]
-        session, texts = Session(twins.product, [walk.map]), list[list[str]]()
-        steps = run_steps(session, [walk], _along(path) if follow_reference else most_likely)
+def time_steps(
+    product: Navigator, baseline: Navigator | None, tasks: Sequence[Task], most_passes: int | None = None
+) -> Samples:
+    """At batch 1: each decision alone, and with its reasoning. The first episode's first step is a warm-up."""
+    samples: Samples = defaultdict(list)
+    for task in tasks:
+        walk = begin(product, task, MAX_STEPS)
+        session, lengths = Session(product, [walk.map]), []
+        steps = run_steps(session, [walk], _chooser(product, {walk.map: task}))
         while not session.done:
-            action_s, known = seconds(steps.__next__), len(texts)
-            step_s = action_s + seconds(partial(texts.extend, session.reason()))
-            prompt = _replayed(twins.baseline, task, [chosen.viewpoint for chosen in walk.map.chosen])
-            tokens = len(twins.product.tokenizer.encode(texts[-1][0])) + 1
-            baseline_s = seconds(partial(paper_loop.decide, twins.baseline, [(prompt, walk.map.step - 1)]))
-            baseline_s += seconds(partial(paper_loop.reason, twins.baseline, prompt, walk.map.step - 1, tokens))
-            rows += [(step_s, baseline_s, 1000 * action_s, tokens, len(texts) - known)] if number else []
-    product_s, baselines_s, *others = np.array(rows).T
-    medians = zip(("action_median_ms", "step_tokens", "step_passes"), np.median(others, 1).tolist(), strict=True)
-    return _compare("step", product_s, baselines_s) | dict(medians) | {"steps": len(rows)}
+            texts: list[list[str]] = []
+            samples["decision"].append(decision_s := seconds(steps.__next__))
+            samples["step"].append(decision_s + seconds(partial(texts.extend, islice(session.reason(), most_passes))))
+            # A text that is cut off may not encode to the tokens that were written.
+            lengths.append(len(texts) if most_passes else len(product.tokenizer.encode(texts[-1][0])) + 1)
+            samples["passes"].append(len(texts))
+        samples["tokens"] += lengths
+        if baseline:
+            choices = [chosen.viewpoint for chosen in walk.map.chosen]
+            deciding, reasoning = (_replayed(baseline, task, choices) for _ in range(2))
+            for step, tokens in enumerate(lengths):
+                whole_step = partial(paper_loop.decide_and_reason, baseline, reasoning, step, tokens)
+                samples["baseline_decision"].append(seconds(partial(paper_loop.decide, baseline, [(deciding, step)])))
+                samples["baseline_step"].append(seconds(whole_step))
+    return defaultdict(list, {name: values[1:] for name, values in samples.items()})
 
 
-def _along(path: Sequence[str]) -> Callable:
-    return lambda run_map, step, probabilities: run_map.candidate(path[step])
+def time_evaluation(product: Navigator, baseline: Navigator | None, tasks: Sequence[Task]) -> Figures:
+    """Without reasoning, in one batch against batches of 2. Times are for an episode."""
+    walks = [begin(product, task, MAX_STEPS) for task in tasks]
+    maps = [walk.map for walk in walks]
+    steps = run_steps(Session(product, maps), walks, _chooser(product, dict(zip(maps, tasks, strict=True))))
+    figures = {"eval_ms": 1000 * seconds(partial(list, steps)) / len(tasks)}
+    if not baseline:
+        return figures
+    choices = ([chosen.viewpoint for chosen in run_map.chosen] for run_map in maps)
+    prompts = list(map(partial(_replayed, baseline), tasks, choices))
 
+    def in_pairs() -> None:
+        for pair in (prompts[first : first + 2] for first in range(0, len(prompts), 2)):
+            for step in range(max(prompt.map.step for prompt in pair)):
+                paper_loop.decide(baseline, [(prompt, step) for prompt in pair if step < prompt.map.step])
 
-def time_evaluation(twins: Twins, tasks: Sequence[Task]) -> Figures:
-    """Without reasoning, against batches of 2. Times are for an episode."""
-    walks = [begin(twins.product, task, MAX_STEPS) for task in tasks]
-    session = Session(twins.product, [walk.map for walk in walks])
-    list(run_steps(session, walks))
-
-    def baseline() -> None:
-        for first in range(0, len(tasks), 2):
-            pair = zip(tasks[first : first + 2], walks[first : first + 2], strict=True)
-            prompts = [_replayed(twins.baseline, task, [c.viewpoint for c in walk.map.chosen]) for task, walk in pair]
-            for step in range(max(prompt.map.step for prompt in prompts)):
-                paper_loop.decide(twins.baseline, [(prompt, step) for prompt in prompts if step < prompt.map.step])
-
-    product_s, baseline_s = seconds(partial(run_episodes, twins.product, tasks, MAX_STEPS)), seconds(baseline)
-    per_episode = {"eval_ms": 1000 * product_s / len(tasks), "eval_baseline_ms": 1000 * baseline_s / len(tasks)}
-    return {"eval_speedup": baseline_s / product_s} | per_episode
+    baseline_ms = 1000 * seconds(in_pairs) / len(tasks)
+    return figures | {"eval_baseline_ms": baseline_ms, "eval_speedup": baseline_ms / figures["eval_ms"]}
 
 
 def _autocast(agent: Navigator) -> torch.autocast:
@@ -109,24 +126,24 @@ def _learn_as_the_paper(agent: Navigator, tasks: Sequence[Task]) -> None:
     agent.eval()
 
 
-def time_training(twins: Twins, tasks: Sequence[Task], batch_episodes: int) -> Figures:
-    """Imitation, with reasoning at half of the steps, at training's default precision. Times are for an episode.
+def time_training(
+    product: Navigator, baseline: Navigator | None, tasks: Sequence[Task], batch_episodes: int
+) -> Figures:
+    """Imitation, with reasoning at half of the steps. Times are for an episode.
 
     Both sides update every 8 episodes, at a rate of 0, so the weights stay. The first update is a warm-up.
     """
+    optimizer = torch.optim.AdamW(trained(product).values(), lr=0.0, fused=True)
 
-    def update(
-        agent: Navigator, optimizer: torch.optim.Optimizer, way: Callable, size: int, group: Sequence[Task]
-    ) -> None:
+    def update(way: Callable[[Sequence[Task]], None], size: int, group: Sequence[Task]) -> None:
         for first in range(0, len(group), size):
-            way(agent, group[first : first + size])
+            way(group[first : first + size])
         optimizer.step()
         optimizer.zero_grad()
 
-    weights = dict.fromkeys(weight for agent in twins for weight in trained(agent).values())
-    optimizer = torch.optim.AdamW(weights, lr=0.0, fused=True)
-    sides = (partial(update, twins.product, optimizer, learn, batch_episodes),)
-    sides += (partial(update, twins.baseline, optimizer, _learn_as_the_paper, 1),)  # type: ignore[assignment]
-    groups = [tasks[:1], *(tasks[first : first + UPDATE_EPISODES] for first in range(0, len(tasks), UPDATE_EPISODES))]
-    rows = [[seconds(partial(side, group)) / len(group) for side in sides] for group in groups]
-    return _compare("train", *np.array(rows[1:]).T)
+    product_s, baseline_s = [], []
+    for group in [tasks[:1], *(tasks[n : n + UPDATE_EPISODES] for n in range(0, len(tasks), UPDATE_EPISODES))]:
+        product_s.append(seconds(partial(update, partial(learn, product), batch_episodes, group)) / len(group))
+        if baseline:
+            baseline_s.append(seconds(partial(update, partial(_learn_as_the_paper, baseline), 1, group)) / len(group))
+    return summarize("train", product_s[1:], baseline_s[1:])

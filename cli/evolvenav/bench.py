@@ -20,8 +20,8 @@ def bench(
     data: Data = None,
     agent: Annotated[
         Literal["lite", "full", "7b"],
-        Option(help="full is all 30 layers with the paper's prompt. 7b has random weights."),
-    ] = "lite",
+        Option(help="full is the paper's agent on 30 layers. 7b has random weights. lite has no baseline."),
+    ] = "full",
     size: Annotated[int, Option(min=2, max=100, help="How many episodes are timed grows with this.")] = 8,
     as_json: Json = False,
 ) -> None:
@@ -34,7 +34,7 @@ def bench(
         raise UserError("timing needs two episodes at least, since the first is a warm-up")
     tasks = [(world.building(each.building), each) for each in Random(0).sample(episodes, len(episodes))]
 
-    from evolvenav_benchmarks.suite import bench_lite, bench_papers_prompt
+    from evolvenav_benchmarks.suite import bench_lite, bench_papers_agent
     from evolvenav_model.modeling.backbone import best_device
 
     if agent == "7b" and best_device().type != "cuda":
@@ -42,5 +42,5 @@ def bench(
     keep_freed_memory()
     with console.status("Timing…"):
         shape = agent if agent == "7b" else None
-        figures = bench_lite(tasks, size) if agent == "lite" else bench_papers_prompt(tasks, size, shape)
-    print(json.dumps(figures) if as_json else "\n".join(f"{name:<26}{value:>9.1f}" for name, value in figures.items()))
+        figures = bench_lite(tasks, size) if agent == "lite" else bench_papers_agent(tasks, size, shape)
+    print(json.dumps(figures) if as_json else "\n".join(f"{name:<36}{value:>9.1f}" for name, value in figures.items()))

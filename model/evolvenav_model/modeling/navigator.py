@@ -1,6 +1,7 @@
 """The agent's weights: a pretrained LLM, with a scene encoder before it and an action head after it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -117,8 +118,10 @@ class Navigator(nn.Module):
             return NodePrompt(self.config, self.tokenizer, run_map, rng)
         return Prompt(self.config, self.tokenizer, run_map, self.lexicon)
 
-    def gather(self, batch: TokenBatch) -> NavigatorInputs:
-        scenes = self.scene.gather(list(batch.scenes.values())) if batch.scenes else None
+    def gather(self, batch: TokenBatch, reuse: bool = False) -> NavigatorInputs:
+        """With `reuse`, the paper's scene encoder takes what it has encoded earlier in a run as it is."""
+        gather = partial(self.scene.gather, reuse=reuse) if isinstance(self.scene, NodeEncoder) else self.scene.gather
+        scenes = gather(list(batch.scenes.values())) if batch.scenes else None
         token_ids, positions, scene_places = (
             np.fromiter(each, int) for each in (batch.token_ids, batch.positions, batch.scenes)
         )
@@ -171,7 +174,7 @@ class Navigator(nn.Module):
         return self.evidence.gather(dict(sorted(scenes.items())), {})
 
     def read(self, batch: TokenBatch, kv_cache: KVCache | None) -> Tensor:
-        return self(self.gather(batch), kv_cache)
+        return self(self.gather(batch, reuse=kv_cache is not None), kv_cache)
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return beside(self._anchor, array)

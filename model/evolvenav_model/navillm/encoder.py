@@ -1,6 +1,7 @@
 """NaviLLM's scene encoder: a transformer over each panorama's tokens, and sums of those that stand for viewpoints."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ class NodeInputs(NamedTuple):
     sightings: np.ndarray  # [sightings, 2]: scene and token
     scenes: np.ndarray  # [scenes, 4]: role, whether it is on the map, whether it is far, and its own token or ABSENT
     geometry: np.ndarray  # [scenes, 7 on the map + 14 local]
+    known: list[Tensor]  # the tokens of visits that were encoded before, whose rows follow the others
+    to_keep: list[PanoramaTokens]  # the visits that keep their tokens from this pass
 
 
 def _normed(inputs: int, width: int) -> nn.Sequential:
@@ -68,14 +71,18 @@ class NodeEncoder(nn.Module):
         self.reach = nn.Embedding(2, width)  # near or far
         self.placeholders = nn.Parameter(0.02 * torch.randn(len(PLACEHOLDERS), width))  # <hist>, <cand> and <cls>
 
-    def gather(self, scenes: Sequence[SceneToken]) -> NodeInputs:
+    def gather(self, scenes: Sequence[SceneToken], reuse: bool = False) -> NodeInputs:
+        """With `reuse`, a visit is encoded only once in its run. No gradient then reaches it from a later pass."""
         nodes = [scene.node for scene in scenes]
         seen = [each for node in nodes if node for each in (*node.sightings, node.in_sight) if each]
         # A pass that shows no view still encodes one panorama, so that every weight has a gradient on every rank.
         fallback = [] if seen else [PanoramaTokens.of_views(scenes[0].candidate.here, Pose(0.0, 0.0))]
-        visits = list(dict.fromkeys(each.tokens for each in seen)) or fallback
-        length = max(len(visit.views) for visit in visits)
-        first_rows = {visit: number * length for number, visit in enumerate(visits)}
+        shown = list(dict.fromkeys(each.tokens for each in seen)) or fallback
+        known = {visit: visit.encoded for visit in shown if reuse and visit.encoded is not None}
+        visits = [visit for visit in shown if visit not in known]
+        length = max((len(visit.views) for visit in visits), default=0)
+        sizes = [length] * len(visits) + [len(tokens) for tokens in known.values()]
+        first_rows = dict(zip([*visits, *known], accumulate(sizes, initial=0), strict=False))
         views, angles = np.full((len(visits), length), ABSENT), np.zeros((len(visits), length, 4), np.float32)
         navigable = np.zeros_like(views)
         for number, visit in enumerate(visits):
@@ -89,13 +96,15 @@ class NodeEncoder(nn.Module):
             rows.append((scene.role, node.on_map is not None, node.far, own_token))
             geometry.append((node.on_map or STOP_GEOMETRY) + node.local)
         return NodeInputs(
-            self.perception.gather([visit.panorama for visit in visits]),
+            self.perception.gather([visit.panorama for visit in visits]) if visits else (),
             views,
             angles,
             navigable,
             np.array(sightings, int).reshape(-1, 2),
             np.array(rows, int),
             np.array(geometry, np.float32),
+            list(known.values()),
+            visits if reuse else [],
         )
 
     def forward(self, inputs: NodeInputs) -> Tensor:
@@ -111,10 +120,15 @@ class NodeEncoder(nn.Module):
         return self.placeholders.index_select(0, role[:, 0]) + vectors
 
     def _tokens(self, inputs: NodeInputs) -> Tensor:
+        if not len(inputs.views):
+            return torch.cat(inputs.known)
         views, features = self._tensor(inputs.views), self.perception(*map(self._tensor, inputs.perceived))
         features = features.take_along_dim(views.clamp(min=0)[..., None], 1)
         angles, navigable = self._tensor(inputs.angles), self._tensor(inputs.navigable)
-        return self.panorama(features, angles, navigable, views == ABSENT).flatten(0, 1).float()
+        tokens = self.panorama(features, angles, navigable, views == ABSENT).float()
+        for visit, own in zip(inputs.to_keep, tokens.detach(), strict=False):
+            visit.encoded = own.clone()
+        return torch.cat([tokens.flatten(0, 1), *inputs.known])
 
     @staticmethod
     def _means(tokens: Tensor, sightings: Tensor, scenes: int) -> Tensor:

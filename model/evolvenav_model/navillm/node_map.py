@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple, Self
 
+from torch import Tensor
+
 from evolvenav_model.prompting.move_names import InView, MoveNames
 from evolvenav_world.env.geometry import VIEW_ANGLES_RAD, Direction, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.env.layout import Position
@@ -28,7 +30,7 @@ class Pose(NamedTuple):
         return math.sin(turn_rad), math.cos(turn_rad), math.sin(rise_rad), math.cos(rise_rad)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PanoramaTokens:
     """What the scene encoder reads of one visit."""
 
@@ -38,6 +40,7 @@ class PanoramaTokens:
     angles: list[tuple[float, ...]]
     navigable: list[bool]
     neighbours: list[str]  # those of the first tokens
+    encoded: Tensor | None = None  # [tokens, width], kept for the run's later steps at inference
 
     @classmethod
     def of_visit(cls, panorama: Panorama, pose: Pose) -> Self:
