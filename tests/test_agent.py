@@ -71,7 +71,7 @@ def test_drafts_save_passes_and_wrong_ones_change_nothing(shipped, tasks, monkey
 
     texts, drafted = texts_and_passes()
     monkeypatch.setattr(
-        "evolvenav_model.engine.speculative.landmarks_towards", lambda *_: ["pool table", "car", "church"]
+        "evolvenav_model.prompting.move_names.landmarks_towards", lambda *_: ["pool table", "car", "church"]
     )
     misled_texts, misled = texts_and_passes()
     monkeypatch.setattr("evolvenav_model.engine.speculative.DraftProposer.rest", lambda *_: [])

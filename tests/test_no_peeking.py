@@ -3,7 +3,7 @@
 import json
 import random
 import shutil
-from itertools import combinations
+from itertools import combinations, islice
 
 import pytest
 
@@ -19,9 +19,9 @@ OTHER_VIEWS = (Slot("garage, car", "gym, treadmill", "chandelier"),) * 8
 
 def decisions(agent, building, episode, steps):
     """Each step's probabilities and reasoning, and where the agent had been when it decided."""
-    walk = begin(agent, (building, episode), steps)
+    walk = begin(agent, (building, episode), 6)  # always the same limit, since a searching agent knows it
     session, made = Session(agent, [walk.map]), []
-    for [decision] in run_steps(session, [walk]):
+    for [decision] in islice(run_steps(session, [walk]), steps):
         visited = set(walk.map.visited)
         made.append((decision.probabilities, list(session.reason())[-1], visited))
     return made
