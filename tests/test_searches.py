@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from random import Random
 
 import pytest
@@ -12,6 +13,7 @@ from evolvenav_model.prompting.template import gives_up, read_sentence
 from evolvenav_training.data.labels import Labeller
 from evolvenav_training.data.searches import SearchHouse
 from evolvenav_training.evaluation.runner import begin
+from evolvenav_training.lessons import sample_lessons
 from evolvenav_training.recipe import ReasoningConfig, load_recipe
 from evolvenav_training.rollouts import teacher_forcing
 from evolvenav_training.trainer import Trainer
@@ -126,3 +128,10 @@ def test_the_branch_recipe_teaches_the_match_branch_and_changes_nothing_else(sea
     losses.append(trainer.replica.learner(*first)["action"].item())
     assert losses[1] < 0.8 * losses[0]
     assert {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])} == {"branch"}
+
+
+def test_a_searching_agents_samples_spell_out_its_pointers(searcher, examples):
+    samples = list(sample_lessons(searcher.eval(), Labeller(searcher, ReasoningConfig()), examples))
+    texts = [text for each in samples for text in (each["label"], *(each["reflection"] or {}).get("outputs", ()))]
+    assert len(texts) > len(samples) >= 3
+    assert not any(re.search(r"[\[ ][A-H][,\]]", text) for text in texts)

@@ -77,6 +77,11 @@ def test_the_papers_prompt_and_head_go_through_both_stages(small, tiny_backbone,
         checkpoint = Trainer(load_recipe(str(file), overrides)).train()
     assert load_checkpoint(checkpoint).config.head == "slots"
     assert all(row["action"] > 0 and row["reasoning"] > 0 and row["reflection"] > 0 for row in metrics(checkpoint))
+    samples = json.loads((checkpoint.parent / "samples" / "2.json").read_text())
+    assert len(samples) > 3
+    for sample in samples:
+        assert sample["label"].startswith("I should")
+        assert (sample["fate"] == "wrong_action") == (sample["choice"] != sample["target"])
 
 
 @pytest.mark.parametrize("stage", [1, 2])

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import indent
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -119,6 +121,12 @@ class RunFolder:
                 print(json.dumps(self.history[-1]), file=file)
             for name, value in metrics.items():
                 self._curves.add_scalar(name, value, iteration)
+
+    def log_samples(self, iteration: int, samples: list[dict[str, Any]]) -> None:
+        text = json.dumps(samples, indent=1, ensure_ascii=False)
+        write_text(self.recipe.out / "samples" / f"{iteration}.json", text)
+        if self._curves:
+            self._curves.add_text("samples", indent(text, "    "), iteration)  # as a block of code in Markdown
 
     def close(self) -> None:
         if self._curves:

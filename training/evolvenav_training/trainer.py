@@ -22,6 +22,7 @@ from evolvenav_training.data.mixture import DatasetMixture
 from evolvenav_training.data.workers import Workers
 from evolvenav_training.distributed.ranks import Replica, from_all, rank, rank_count, whole
 from evolvenav_training.evaluation.runner import run_episodes
+from evolvenav_training.lessons import sample_lessons
 from evolvenav_training.preflight import check_data, check_device
 from evolvenav_training.recipe import Recipe
 from evolvenav_training.run_folder import Metrics, RunFolder
@@ -88,7 +89,15 @@ class Trainer:
         self.folder.log(self.done, metrics)
         if last or self.stopped or self.done % recipe.save_every == 0:
             self.folder.saves.save(self.done, self.weights, self.optimizer)
+            if rank() == 0 and recipe.teaches_reasoning and not self.stopped:
+                self._log_samples()
         return metrics
+
+    def _log_samples(self) -> None:
+        """Of the same episodes each time, so that the agent's texts can be followed through the run."""
+        examples = self.mixture.batch(0, 0, Random(self.recipe.seed))
+        with autocast(self.recipe, self.agent.eval()):
+            self.folder.log_samples(self.done, list(sample_lessons(self.agent, self.builder.labeller, examples)))
 
     def _slots(self, iteration: int) -> list[BatchIndex]:
         """This rank's batch indices. Together, N ranks draw the same batches as one rank with N times `accumulate`."""
