@@ -7,6 +7,7 @@ import shutil
 import zipfile
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from evolvenav_world.errors import UserError
 from evolvenav_world.files import user_root
 from evolvenav_world.importers import archive, import_building
 from evolvenav_world.importers.solver import Bearing, solve
+from evolvenav_world.views.embeddings import EMBEDDINGS_SHAPE, write_embeddings
 from evolvenav_world.world import World
 from tours import (
     EDGES,
@@ -232,7 +234,10 @@ def test_an_import_takes_the_place_of_nothing(tour, tmp_path, id, cause):
 
 def test_a_building_folder_imports_as_it_is(tour, tmp_path):
     first = imported(tour, tmp_path / "root")
+    embeddings = {id: np.full(EMBEDDINGS_SHAPE, number, np.int8) for number, id in enumerate(first.positions, 1)}
+    write_embeddings(first.store.embeddings_file, embeddings)
     again = imported(tmp_path / "root" / "buildings" / "flat", tmp_path / "root", "again")
+    assert all(np.array_equal(again.store.embeddings(id), array) for id, array in embeddings.items())
     assert again.layout == first.layout
     assert_links_lie_on_their_doors(again)
 

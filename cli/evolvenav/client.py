@@ -11,6 +11,7 @@ import httpx2
 
 from evolvenav.agent import StrPath
 from evolvenav_backend.schemas.buildings import BuildingAnswer, LiveBuilding
+from evolvenav_backend.schemas.common import Problem
 from evolvenav_backend.schemas.observations import LiveObservation
 from evolvenav_backend.schemas.runs import RunAnswer, RunPage
 from evolvenav_backend.schemas.steps import Move, StepAnswer, Token
@@ -150,7 +151,7 @@ class Client:
                 if event.event == "step":
                     return StepAnswer.model_validate_json(event.data)
                 if event.event == "error":
-                    raise UserError(event.json()["detail"])
+                    raise UserError(Problem.model_validate_json(event.data).detail)
                 on_event((Move if event.event == "action" else Token).model_validate_json(event.data))
         raise UnavailableError("the stream ended before the step's answer")
 

@@ -96,7 +96,8 @@ class RunStore:
         query = select(*columns).where(Observation.run_id == run_id, Observation.number < count)
         with self._engine.connect() as connection:
             rows = connection.execute(query.order_by(col(Observation.number))).mappings()
-            return [Observation(**dict.fromkeys(left_out, b""), **row) for row in rows]
+            empty: dict[str, Any] = dict.fromkeys(left_out, b"")
+            return [Observation(**empty, **row) for row in rows]
 
     def jpeg(self, observation: Observation) -> bytes:
         query = select(Observation.jpeg).filter_by(run_id=observation.run_id, number=observation.number)
@@ -144,7 +145,11 @@ class RunStore:
             if (wanted := Search(search)).words:  # SQL folds the case of ASCII alone
                 columns = map(col, (Run.instruction, Run.follow_ups, Run.id, Run.episode, Run.dataset))
                 rows = session.connection().execute(select(*columns).where(*conditions).order_by(*order))
-                found = [row.id for row in rows if wanted.finds(" ".join([row[0], *row[1]]), *row[2:])]
+                found = [
+                    row.id
+                    for row in rows
+                    if wanted.finds(" ".join([row.instruction, *row.follow_ups]), row.id, row.episode, row.dataset)
+                ]
                 query = select(Run).where(col(Run.id).in_(found[offset : offset + limit]))
                 return len(found), session.exec(query.order_by(*order)).all()
             total = session.exec(select(func.count()).select_from(Run).where(*conditions)).one()

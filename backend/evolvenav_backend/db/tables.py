@@ -67,8 +67,8 @@ class Step(SQLModel, table=True):
 class Observation(SQLModel, table=True):
     """What a live run was shown before a step. A follow-up at a stop may have none of its own."""
 
-    run_id: str = Field("", foreign_key="run.id", primary_key=True)
-    number: int = Field(0, primary_key=True)
+    run_id: str = Field(default="", foreign_key="run.id", primary_key=True)
+    number: int = Field(default=0, primary_key=True)
     pose: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
     captions: list[list[str]] = Field(sa_column=Column(JSON, nullable=False))
     size: int  # of the whole row, in bytes
