@@ -102,7 +102,8 @@ def from_captions(dataset: str, tasks: Sequence[Task], walked: Sequence[Sequence
 
 def unbiased(checkpoint: str) -> Navigator:
     agent = for_inference(load_checkpoint(checkpoint))
-    agent.config = agent.config.model_copy(update={"stop_bias": 0.0, "search": SearchConfig()})
+    search = SearchConfig(fusion=agent.fusion is not None)
+    agent.config = agent.config.model_copy(update={"stop_bias": 0.0, "search": search})
     return agent
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from evolvenav_training.data.examples import Example
+from evolvenav_training.data.examples import Example, SearchTruth
 from evolvenav_world.env.run_map import Candidate, RunMap
 
 STEPS_TO_RETURN = 4  # a thorough search ends with this many steps left
+LOOKALIKE_LOGIT = -8.0
 
 
 def expert(example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -> Candidate:
@@ -24,14 +25,22 @@ def expert(example: Example, run_map: RunMap, candidates: Sequence[Candidate]) -
         new = [move for move in moves if move.viewpoint not in run_map.visited]
         new = new or [move for move in moves if move.viewpoint not in stood_at]  # a follow-up crosses known ground
         unseen = truth.in_unvisited_rooms(run_map.visited)
-        if new and unseen and steps_left > (STEPS_TO_RETURN if aim else 1):
+        if new and unseen and steps_left > STEPS_TO_RETURN:
             return _towards(example, new, unseen)
+    if truth and truth.searches and not aim:
+        return _best_lookalike(truth, [each for each in candidates if each.viewpoint in run_map.visited])
     if lost and not example.is_right(stop.viewpoint):
         near_enough = (move for move in candidates if example.is_right(move.viewpoint))
         return next(near_enough, stop)
     if stop.viewpoint in aim or lost or not moves or (truth and not aim):
         return stop
     return _towards(example, moves, aim)
+
+
+def _best_lookalike(truth: SearchTruth, visited: Sequence[Candidate]) -> Candidate:
+    """A search in vain ends by what was most like the goal. Else a return would tell the agent that it is right."""
+    best = max(visited, key=lambda candidate: truth.likeness(candidate.viewpoint))
+    return best if truth.likeness(best.viewpoint) > LOOKALIKE_LOGIT else visited[0]
 
 
 def _towards(example: Example, moves: Sequence[Candidate], aim: Sequence[str]) -> Candidate:

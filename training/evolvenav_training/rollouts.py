@@ -88,7 +88,7 @@ def dagger(
             return paper_sample(target, run_map.candidates, weights, rng)
         if probabilities[0] == max(probabilities):
             rollout.tempted.add(step)
-        if target.is_stop and not (may_pass and moves and example.aim and rng.random() > probabilities[0]):
+        if target.is_stop and not (may_pass and moves and rng.random() > probabilities[0]):
             return target
         if example.truth and not target.is_stop and rng.random() < EXPERT_SHARE:
             return target

@@ -1,5 +1,6 @@
 """An episode as training sees it."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -37,6 +38,11 @@ class SearchTruth:
             truth.room_shares[view][..., list(referent.rooms)],
         ]
         return referent.kind != "hint" and any(each.any() for each in shares)
+
+    def likeness(self, viewpoint: str) -> float:
+        """The logit of the goal's phrase that matches least there."""
+        goals = [phrase for phrase, referent in self.referents.items() if referent.is_goal]
+        return min((float(self.matches[viewpoint][phrase].max()) for phrase in goals), default=-math.inf)
 
     def in_unvisited_rooms(self, visited: Iterable[str]) -> list[str]:
         entered = {self.home.room_of[viewpoint] for viewpoint in visited}

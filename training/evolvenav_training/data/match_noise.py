@@ -14,7 +14,7 @@ BACKGROUNDS = {
     "surface": (-9.5, 1.5), "hint": (-11.0, 1.5), "nothing": (-11.0, 1.6),
 }  # fmt: skip
 PEAKS = {
-    "room": (-1.8, 1.1), "rare room": (-2.2, 1.4), "thing": (-2.5, 1.7), "look": (-1.2, 2.0), "surface": (-1.0, 1.8),
+    "room": (-1.9, 1.2), "rare room": (-1.8, 1.4), "thing": (-2.1, 1.6), "look": (-1.2, 2.0), "surface": (-1.0, 1.8),
     "hint": (-6.5, 2.5), "nothing": (0.0, 0.0),
 }  # fmt: skip
 SMALL_SHARE = 0.03  # of a view: a smaller thing's peak is lower
@@ -59,7 +59,7 @@ class MatchSimulator:
         rival_things, rival_rooms = ((), referent.rivals) if referent.kind == "surface" else (referent.rivals, ())
         for thing in (*referent.things, *rival_things):
             shown, small = self._things[..., thing], self._home.largest_shares[thing] < SMALL_SHARE
-            loss = 1.3 * small + (rival_loss if thing in rival_things else 0)
+            loss = 2.0 * small + (rival_loss if thing in rival_things else 0)
             fits.append((shown / max(shown.max(), 0.25), contrast - loss + rng.normal(0, 0.7)))
         for room in (*referent.rooms, *rival_rooms):
             shown = self._rooms[..., room]

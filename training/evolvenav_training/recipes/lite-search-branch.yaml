@@ -7,7 +7,7 @@ mix: {r2r: 0, searches: 1}
 houses: 200
 typo_share: 0.06
 seed: 2
-iterations: 6000
+iterations: 9000
 batch_episodes: 16
 accumulate: 1
 house_steps: 30

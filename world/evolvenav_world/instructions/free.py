@@ -17,7 +17,7 @@ from evolvenav_world.instructions.targets import NOWHERE, Namer, Referent, Targe
 from evolvenav_world.instructions.vocabulary import ERRANDS, SMALL_TALK
 
 KINDS = {
-    "room": 7, "listed": 9, "looks": 14, "unlisted": 9, "need": 4, "route": 11, "order": 13, "relation": 14,
+    "room": 7, "listed": 9, "looks": 14, "unlisted": 9, "need": 4, "route": 17, "order": 13, "relation": 14,
     "absent": 14, "follow_up": 16, "nonsense": 1,
 }  # fmt: skip
 FOLLOW_UP_KINDS = {

@@ -165,6 +165,7 @@ class Namer(Writer):
         thing = max((self.any_thing(room) for _ in range(3)), key=home.largest_shares.__getitem__)
         room, things = home.room_holding(thing), self.alike(thing)
         noun = self._synonym(home.word(thing)) if rng.random() < 0.75 else self._new_word(home.label(room))
+        noun = "door" if rng.random() < 0.05 else noun  # elsewhere a door is only a way, and never the goal
         text = self._by_its_look(thing, noun)
         if noun != home.word(thing) and rng.random() < 0.2:
             return Target(say(rng, WITH, self.name(rng, home.word(thing)), text), home.beside(things))
@@ -196,7 +197,7 @@ class Namer(Writer):
             word = rng.choice(self._lacking(THINGS)) if rng.random() < 0.4 else self._new_word(home.label(room))
             if home.things_called(word):
                 return self.absent()
-            lookalikes = self.alike(self.any_thing(room)) if rng.random() < 0.25 else ()
+            lookalikes = self.alike(self.any_thing(room)) if rng.random() < 0.45 else ()
             text = self.mention(word, Referent("thing", rivals=lookalikes))
         else:
             thing = max((self.any_thing() for _ in range(3)), key=home.largest_shares.__getitem__)

@@ -66,6 +66,7 @@ SURFACES = _words("""walls, wall, wallpaper, tiles, floor, curtains, ceiling, fl
 
 # Around a place or thing that comes without an article.
 ERRANDS = (
+    "(any|a|some|just a|either) {}( will do| is fine|, whichever|, i don't mind which| you like|)",
     "(point|steer|direct|escort|usher) me (to|towards) the {}",
     "(any idea|do you know|do you remember|no clue) where the {} (is|might be|could be)(?|)",
     "(would|do) you mind (showing me|finding|walking me to|popping over to) the {}?",
