@@ -3,16 +3,18 @@
 import random
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from evolvenav.agent import Agent, driver_for
 from evolvenav_model.checkpoints.checkpoint import with_settings
 from evolvenav_model.config import SearchConfig
 from evolvenav_model.engine.session import Session
 from evolvenav_model.engine.stepping import run_steps
-from evolvenav_training.evaluation.runner import begin
+from evolvenav_training.evaluation.runner import begin, run_tasks
 from evolvenav_training.recipe import load_recipe
 from evolvenav_training.weights import first_agent
 from evolvenav_world.datasets.episodes import EarlierRun, Episode
@@ -199,3 +201,14 @@ def test_a_need_is_searched_for_as_what_meets_it_and_a_named_thing_as_itself(sea
     walk = begin(searcher, (alder, replace(FIRST, instruction=instruction)), 1)
     assert searcher.prompt(walk.map).search.names == phrases
     assert walk.map.instruction == instruction
+
+
+@EPISODES
+def test_it_decides_the_same_when_another_policy_calls_it(searcher, alder, short_texts, episode):
+    agent = Agent(searcher)
+    policy = SimpleNamespace(act=agent.act, perceives=agent.perceives)
+    runs = (run_tasks(driver_for(each), [(alder, episode)], STEPS, explain=True)[0] for each in (agent, policy))
+    batched, called = ([step.decision for step in run.steps] for run in runs)
+    for ours, theirs in zip(batched, called, strict=True):
+        assert (theirs.viewpoint, theirs.reasoning) == (ours.viewpoint, ours.reasoning)
+        assert theirs.probabilities == pytest.approx(ours.probabilities, abs=1e-4)

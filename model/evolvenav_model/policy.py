@@ -72,8 +72,8 @@ class Decision:
 class Policy(Protocol):
     """One object serves many runs, interleaved on a server. What it needs of a run's past is in the observation.
 
-    It may also have `name`, by default its class's, and `perceives`: which of "words" (the default), "image" and the
-    image encoders' names each panorama must hold.
+    It may also have `name`, by default its class's, and `perceives`: which of "words" (the default), "image",
+    "embeddings" and the image encoders' names each panorama must hold.
     """
 
     def act(self, observation: Observation) -> Decision | str:

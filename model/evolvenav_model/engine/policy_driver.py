@@ -13,6 +13,7 @@ from evolvenav_world.env.panorama import IMAGE
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.env.walk import Walk
 from evolvenav_world.errors import UserError
+from evolvenav_world.views.embeddings import EMBEDDINGS
 from evolvenav_world.views.features import ENCODER_WIDTHS
 from evolvenav_world.views.store import WORDS
 
@@ -28,7 +29,7 @@ class PolicyDriver(Driver):
             raise UserError(f"{self.name} is no policy: it has no method act(observation)")
         perceives = getattr(policy, "perceives", WORDS)
         self.perceives = (perceives,) if isinstance(perceives, str) else tuple(perceives)
-        known = (WORDS, IMAGE, *ENCODER_WIDTHS)
+        known = (WORDS, IMAGE, EMBEDDINGS, *ENCODER_WIDTHS)
         if unknown := [name for name in self.perceives if name not in known]:
             raise UserError(f"policy {self.name} perceives {unknown[0]!r}: choose from {', '.join(known)}")
         self._policy = policy
