@@ -39,7 +39,7 @@ RECORD = """() => {
 
 def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
     page.evaluate(RECORD)
-    press(page, "Go to the kitchen.")
+    press(page, "I haven't eaten all day.")
     expect(page.locator("#transcript .ending")).to_contain_text("The agent")
     steps, alder = shown_run(page, api)["steps"], world.building("alder")
     path, first = path_of(steps), page.locator("#transcript li").first
@@ -56,7 +56,7 @@ def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
 
 def test_pause_step_timeline_and_reset(page, api, world):
     alder = world.building("alder")
-    press(page, "Find the bathroom.")
+    press(page, "Which bedroom has the yellow bed?")
     press(page, "Pause")
     at_rest(page)
     steps = shown_run(page, api)["steps"]
