@@ -95,6 +95,8 @@ class Trainer:
 
     def _log_samples(self) -> None:
         """Of the same episodes each time, so that the agent's texts can be followed through the run."""
+        if not isinstance(self.builder, BatchBuilder):  # the match branch writes no text
+            return
         examples = self.mixture.batch(0, 0, Random(self.recipe.seed))
         with autocast(self.recipe, self.agent.eval()):
             self.folder.log_samples(self.done, list(sample_lessons(self.agent, self.builder.labeller, examples)))

@@ -70,7 +70,8 @@ class Navigator(nn.Module):
         self.evidence = EvidenceEncoder(embeddings, self.tokenizer.encode) if config.search else None
         self.arrival = CandidateHead(width) if config.search else None  # whether a candidate is at the goal
         fuses = config.search and config.search.fusion
-        self.branch, self.fusion = (MatchBranch(embeddings), Fusion(width)) if fuses else (None, None)
+        self.branch = MatchBranch(embeddings) if fuses else None
+        self.fusion = Fusion(width) if fuses else None
         self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
 

@@ -35,7 +35,11 @@ PREFIXES = {
     "token_type_embeddings.": "scene.reach.",
     "out_head.0.": "head.slots.",
 }
-USED_ROWS = {"scene.unvisited": 0, "scene.reach.weight": slice(2), "scene.panorama.navigable.weight": slice(2)}
+USED_ROWS: dict[str, int | slice] = {
+    "scene.unvisited": 0,
+    "scene.reach.weight": slice(2),
+    "scene.panorama.navigable.weight": slice(2),
+}
 EMBEDDINGS, OUTPUTS = "llm.model.embed_tokens.weight", "llm.lm_head.weight"
 ADDED_TOKENS = (5, 6)  # <cand>, <hist>, <obj>, <cls_1>, <cls_2>, and <PAD> if the tokenizer had none
 PLACEHOLDER_ROWS = [1, 0, 3]  # among those

@@ -135,7 +135,8 @@ class Search:
 
     def _look(self, panorama: Panorama) -> None:
         known = self._looks.get(panorama.viewpoint)
-        if known and np.array_equal(known.panorama.embeddings, panorama.embeddings):  # a robot brings a new picture
+        embeddings = np.asarray(panorama.embeddings)  # a robot brings a new picture
+        if known and np.array_equal(np.asarray(known.panorama.embeddings), embeddings):
             look = replace(known, panorama=panorama)
         else:
             look = Look.of(panorama, match(panorama, self.names, self._rarities))
