@@ -13,7 +13,7 @@ from evolvenav_model.config import AgentConfig
 from evolvenav_model.modeling.arrays import beside
 from evolvenav_model.modeling.caption_views import CaptionViews
 from evolvenav_model.modeling.image_views import ImageViews
-from evolvenav_model.navillm.node_map import STOP_GEOMETRY, Node, PanoramaTokens, Pose
+from evolvenav_model.navillm.node_map import STOP_GEOMETRY, Node, PanoramaTokens, ViewPose
 from evolvenav_model.prompting.segments import Role, SceneToken
 
 EPSILON = 1e-12
@@ -76,7 +76,7 @@ class NodeEncoder(nn.Module):
         nodes = [scene.node for scene in scenes]
         seen = [each for node in nodes if node for each in (*node.sightings, node.in_sight) if each]
         # A pass that shows no view still encodes one panorama, so that every weight has a gradient on every rank.
-        fallback = [] if seen else [PanoramaTokens.of_views(scenes[0].candidate.here, Pose(0.0, 0.0))]
+        fallback = [] if seen else [PanoramaTokens.of_views(scenes[0].candidate.here, ViewPose(0.0, 0.0))]
         shown = list(dict.fromkeys(each.tokens for each in seen)) or fallback
         known = {visit: visit.encoded for visit in shown if reuse and visit.encoded is not None}
         visits = [visit for visit in shown if visit not in known]

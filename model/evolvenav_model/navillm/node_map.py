@@ -21,7 +21,7 @@ STOP_GEOMETRY = (0.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 Geometry = tuple[float, ...]  # four of angles, then straight metres, route metres and edges
 
 
-class Pose(NamedTuple):
+class ViewPose(NamedTuple):
     heading_rad: float
     elevation_rad: float
 
@@ -35,7 +35,7 @@ class PanoramaTokens:
     """What the scene encoder reads of one visit."""
 
     panorama: Panorama
-    pose: Pose
+    pose: ViewPose
     views: list[int]  # of each token
     angles: list[tuple[float, ...]]
     navigable: list[bool]
@@ -43,7 +43,7 @@ class PanoramaTokens:
     encoded: Tensor | None = None  # [tokens, width], kept for the run's later steps at inference
 
     @classmethod
-    def of_visit(cls, panorama: Panorama, pose: Pose) -> Self:
+    def of_visit(cls, panorama: Panorama, pose: ViewPose) -> Self:
         """One token for each neighbour, and then one for each view that shows none."""
         links = sorted(panorama.links, key=_simulator_order)
         others = sorted(set(range(36)) - {link.view for link in links})
@@ -54,7 +54,7 @@ class PanoramaTokens:
         return cls(panorama, pose, views, angles, navigable, [link.viewpoint for link in links])
 
     @classmethod
-    def of_views(cls, panorama: Panorama, pose: Pose) -> Self:
+    def of_views(cls, panorama: Panorama, pose: ViewPose) -> Self:
         """The 36 views in order, for the auxiliary tasks."""
         angles = [pose.angles(*each) for each in VIEW_ANGLES_RAD]
         return cls(panorama, pose, list(range(36)), angles, [view in SHOWN_VIEWS for view in range(36)], [])
@@ -98,13 +98,13 @@ class NodeMap(MoveNames):
             self._counts.append({viewpoint: len(each) for viewpoint, each in self._sightings.items()})
         return self._visits[step]
 
-    def _next_pose(self) -> Pose:
+    def _next_pose(self) -> ViewPose:
         """The agent faces the way that it came, and looks up or down after a steep edge."""
         step = len(self._visits)
         here, elevation_rad = self.map.offered[step][0].here, 0.0
         if step and (last := self.map.last_links[step - 1]).viewpoint == here.viewpoint:  # a robot may be elsewhere
             elevation_rad = last.elevation_rad
-        return Pose(*VIEW_ANGLES_RAD[nearest_view(here.heading_rad, elevation_rad)])
+        return ViewPose(*VIEW_ANGLES_RAD[nearest_view(here.heading_rad, elevation_rad)])
 
     def in_order(self, step: int) -> list[Candidate]:
         """The step's moves, by when they were first seen."""
