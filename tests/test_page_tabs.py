@@ -104,7 +104,7 @@ def test_a_run_survives_a_restart_and_is_linked_exported_and_deleted(open_page, 
     go_to(page, "History")
     page.get_by_label("Delete this run").first.click()
     expect(page.locator("#history")).not_to_contain_text(text)
-    page.reload()
+    page.goto(f"{site.url}/?run={steps[0]['run_id']}")
     expect(page.get_by_role("alert")).to_contain_text("There is no run")
 
 

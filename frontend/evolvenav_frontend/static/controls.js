@@ -29,14 +29,12 @@ export function attach(root) {
     if (!player.building) return;
     if (player.run) address.advance();
     field.value = text;
-    player.follow(text, clearer());
+    player.follow(text, () => clear(text));
   };
-  const submit = () => (player.canFollowUp ? player.followUp(field.value, clearer()) : follow(field.value));
-  // The box keeps an instruction until the server has accepted it.
-  const clearer =
-    (text = field.value) =>
-    () =>
-      field.value === text && (field.value = "");
+  const followUp = (text) => player.followUp(text, () => clear(text));
+  const submit = () => (player.canFollowUp ? followUp : follow)(field.value);
+  // The box keeps an instruction until the server has accepted it, and whatever has been typed since.
+  const clear = (text) => field.value === text && (field.value = "");
   let imported = {}; // the latest upload's answer
   const commands = {
     toggle: () => player.toggle(),

@@ -18,6 +18,8 @@ export class Inspector {
   show() {
     const { building, run, decision, moment, viewer } = this.player;
     this.bar.hidden = !run || Boolean(run.source);
+    this.bar.querySelector("[value=lesson]").hidden = Boolean(run?.live); // labels need a stored building
+    if (run?.live && this.#lens === "lesson") this.#lens = null;
     this.panel.hidden = this.bar.hidden || !this.#lens;
     for (const button of this.bar.children) button.ariaPressed = String(button.value === this.#lens);
     if (this.panel.hidden) return;
