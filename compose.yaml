@@ -22,7 +22,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1:8000'); c.request('GET', '/health'); assert c.getresponse().status == 200"]
       interval: 5s
-      start_period: 15m # the first start fetches the base model
+      start_period: 15m # the first start fetches the models
 
   frontend:
     <<: *server

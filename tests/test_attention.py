@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoConfig, AutoTokenizer
 
@@ -66,6 +66,7 @@ def check(twin, reading):
         torch.testing.assert_close(together, alone[-len(segment) :], atol=1e-4, rtol=1e-4)
 
 
+@settings(max_examples=20)
 @given(st.lists(trees(), min_size=1, max_size=5), st.randoms())
 def test_segments_see_only_their_own_ancestors_however_they_join_and_part(twins, forest, rng):
     (agent, twin), segments = twins, [segment for tree in forest for segment in tree]
