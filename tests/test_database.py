@@ -11,9 +11,13 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from fastapi.testclient import TestClient
 from sqlmodel import SQLModel
 
+from evolvenav_backend.app import create_app
 from evolvenav_backend.db.database import open_database
+from evolvenav_backend.engine.scheduler import Scheduler
+from evolvenav_backend.live_world import LiveWorld
 from evolvenav_world.files import user_root
 from servers import CHECKOUT, TYPED, finish, step, story
 
@@ -72,6 +76,49 @@ def test_what_an_earlier_version_stored_opens_whole_and_goes_on(database, start_
     assert "weights not recorded" in answers[0]["warnings"][0]
     assert story(answers) == story(finish(client, step(client, **TYPED, choose="v02"))[1:])
     assert client.get(f"/runs/{going['run_id']}").json() == going
+
+
+def test_cvdn_scores_of_0_1_0_are_computed_again_once_their_split_is_at_hand(database, root, world, tmp_path):
+    restore(CHECKOUT / "tests" / "stored" / "fca54ee", database, "2", tmp_path)
+    episode, tables = world.episode("cvdn", "val_unseen", "0"), sa.MetaData()
+    path, old = list(episode.path[:-1]), {"ne": 0.0, "sr": 100.0}  # it ends in the goal room, one edge short
+    place = {"dataset": "cvdn", "split": "val_unseen"}
+    with (engine := open_database(database, "2")).begin() as connection:
+        tables.reflect(connection)
+        runs, steps, files, trajectories = (tables.tables[name] for name in ("run", "step", "results", "trajectory"))
+        run, file = (connection.execute(table.select()).first()._asdict() for table in (runs, files))
+        answer = connection.scalar(sa.select(steps.c.answer))
+        answer |= {"action": answer["action"] | {"path": path}, "metrics": old}
+        run |= place | {"building": "elm", "start": path[0], "step_count": 1, "success": True, "error_m": 0}
+        for id in ("0", "unknown"):
+            connection.execute(runs.insert(), run | {"id": f"run-{id}", "episode": id})
+            connection.execute(steps.insert(), {"run_id": f"run-{id}", "number": 0, "answer": answer})
+            connection.execute(files.insert(), file | place | {"id": f"file-{id}", "metrics": old})
+            for own in {"0", id}:
+                row = {"results_id": f"file-{id}", "episode": own, "path": path, "metrics": old}
+                connection.execute(trajectories.insert(), row)
+    engine.dispose()
+
+    def errors_m(data, read_only=False):
+        """After a start: each stored NE of episode 0, and how many runs and files still wait."""
+        engine = open_database(database)
+        if read_only:
+            lock = "PRAGMA query_only = ON" if engine.name == "sqlite" else "SET TRANSACTION READ ONLY"
+            sa.event.listen(engine, "begin", lambda connection: connection.connection.cursor().execute(lock))
+        client = TestClient(create_app(LiveWorld(data), engine, Scheduler("none")))
+        metrics = {file["id"]: file["metrics"] for file in client.get("/results").json()}
+        metrics |= {id: client.get(f"/runs/{id}").json()["steps"][0]["metrics"] for id in ("run-0", "run-unknown")}
+        with engine.connect() as connection:
+            summary_m = connection.scalar(sa.select(runs.c.error_m).filter_by(id="run-0"))
+            row = connection.scalar(sa.select(trajectories.c.metrics).filter_by(results_id="file-0"))
+            waiting = set(connection.scalars(sa.text("SELECT id FROM outdated")))
+        engine.dispose()
+        assert metrics["run-unknown"] == metrics["file-unknown"] == old
+        return [metrics["run-0"]["ne"], metrics["file-0"]["ne"], summary_m, row["ne"]], len(waiting)
+
+    assert errors_m(None) == errors_m(root, read_only=True) == ([0] * 4, 4)
+    short_m = world.building("elm").distance_m(path[-1], episode.path[-1:])
+    assert errors_m(root) == errors_m(None) == ([short_m] * 4, 2)
 
 
 def differences(url):

@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 from starlette.requests import ClientDisconnect
 
 from evolvenav_backend.db.probe import WriteProbe
+from evolvenav_backend.db.rescoring import rescore_outdated
 from evolvenav_backend.db.results import ResultsStore
 from evolvenav_backend.db.runs import RunStore
 from evolvenav_backend.dependencies import Services
@@ -27,6 +28,7 @@ RETRY = {"Retry-After": "1"}
 
 
 def create_app(world: LiveWorld, database: Engine, scheduler: Scheduler) -> FastAPI:
+    rescore_outdated(world, database)  # before any request, since lists of scores are cached
     app = FastAPIOffline(  # FastAPI's own documentation page loads its scripts from another host
         title="evolvenav",
         version=version("evolvenav"),

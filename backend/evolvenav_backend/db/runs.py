@@ -18,9 +18,7 @@ from evolvenav_world.errors import ConflictError, NotFoundError
 
 _RUNS = select(Run).where(col(Run.id).in_(bindparam("ids", expanding=True)))
 _SUMMARISE = update(Run).where(col(Run.id) == bindparam("run_id"))
-_REVISE = update(Revision).values(
-    number=Revision.number + 1
-)  # last in its transaction, since all replicas share the row
+REVISE = update(Revision).values(number=Revision.number + 1)  # last in its transaction: all replicas share the row
 
 
 class RequestKey(NamedTuple):
@@ -122,7 +120,7 @@ class RunStore:
                 for addition in additions:
                     _add_observations(connection, addition)
                 if any(each.run.success is not None or each.answers[-1].metrics for each in additions):
-                    connection.execute(_REVISE)
+                    connection.execute(REVISE)
         except IntegrityError:
             return False
         return True
@@ -133,7 +131,7 @@ class RunStore:
             connection.execute(delete(Observation).where(col(Observation.run_id) == run.id))
             connection.execute(delete(Step).where(col(Step.run_id) == run.id))
             connection.execute(delete(Run).where(col(Run.id) == run.id))
-            connection.execute(_REVISE)
+            connection.execute(REVISE)
         if run.live:
             checkpoint(self._engine, "TRUNCATE")  # SQLite's log would still hold the pictures
 

@@ -102,6 +102,12 @@ class Trajectory(SQLModel, table=True):
     metrics: dict[str, float] | None = Field(sa_column=Column(JSON))
 
 
+class Outdated(SQLModel, table=True):
+    """A run or a leaderboard file whose scores have an earlier definition."""
+
+    id: str = Field(primary_key=True)
+
+
 class Probe(SQLModel, table=True):
     """The health check writes a row, and deletes it."""
 
