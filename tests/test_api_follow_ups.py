@@ -3,9 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import httpx2
 import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 
 from evolvenav_backend.schemas.common import LIMITS
+from evolvenav_frontend.api import Api
+from evolvenav_frontend.routes import add_routes
 from evolvenav_model.engine.driver import drive
 from evolvenav_model.engine.navigator_driver import NavigatorDriver
 from evolvenav_model.engine.policy_driver import PolicyDriver
@@ -76,6 +81,10 @@ def test_calls_with_one_idempotency_key_make_one_run(explorer, start_server):
     assert post(explorer, "a", TYPED | {"instruction": LATER}).status_code == 409
     branch = {"run_id": answers[0]["run_id"], "step": 0, "branch": True}
     assert post(explorer, "b", branch).json() == post(explorer, "b", branch).json() != answers[0]
+    page, api = FastAPI(), Api("http://localhost")
+    api._transport = httpx2.ASGITransport(explorer.app)
+    add_routes(page, api)
+    assert post(TestClient(page, base_url="http://localhost/api"), "a").json() == answers[0]
     assert explorer.get("/runs").json()["total"] == 2
     public = start_server(replace(LOOPBACK, public=True), driver=PolicyDriver(Explorer()))
     assert "16 or more" in post(public, "a").json()["detail"]

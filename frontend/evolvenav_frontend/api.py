@@ -10,7 +10,7 @@ from starlette.background import BackgroundTask
 
 Json = Any
 CREDENTIALS = ("authorization", "cookie", "x-evolvenav-visitor")
-ASKED = (*CREDENTIALS, "accept", "content-type", "content-length")
+ASKED = (*CREDENTIALS, "accept", "content-type", "content-length", "idempotency-key")
 ANSWERED = ("content-type", "content-length", "cache-control", "retry-after", "x-accel-buffering", "set-cookie")
 
 
