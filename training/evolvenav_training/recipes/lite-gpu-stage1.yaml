@@ -1,4 +1,4 @@
-# The shipped agent's first stage, for one GPU and 16 cores:  evolvenav train lite-gpu-stage1 data=DIR
+# The first stage of 0.1.0's agent, for one GPU and 16 cores:  evolvenav train lite-gpu-stage1 data=DIR
 out: runs/lite-gpu-stage1
 agent:
   backbone: HuggingFaceTB/SmolLM2-135M-Instruct

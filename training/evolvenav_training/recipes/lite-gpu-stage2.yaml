@@ -1,4 +1,4 @@
-# The shipped agent's second stage, which goes on from the first:  evolvenav train lite-gpu-stage2 data=DIR
+# The second stage of 0.1.0's agent, which goes on from the first:  evolvenav train lite-gpu-stage2 data=DIR
 extends: lite-gpu-stage1
 out: runs/lite-gpu-stage2
 agent: null
