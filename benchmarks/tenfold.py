@@ -9,7 +9,7 @@ from typing import Any
 
 from evolvenav_backend.db.database import open_database
 from evolvenav_backend.db.runs import Addition, RunStore
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer
 from evolvenav_world.datasets.episodes import Episode
@@ -53,5 +53,7 @@ def store_copies(database: str, root: Path, run: dict[str, Any], episodes: Itera
     world, additions = LiveWorld(root), []
     for episode in islice(cycle(episodes), math.ceil(steps / len(answers))):
         place = {"episode": episode.id, "building": episode.building, "building_digest": world.digest(episode.building)}
-        additions.append(Addition(Run(**fields, **place, heading_rad=0, max_steps=30), answers, None, None, (), False))
+        additions.append(
+            Addition(RunRow(**fields, **place, heading_rad=0, max_steps=30), answers, None, None, (), False)
+        )
     store.add(additions)

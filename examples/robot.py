@@ -8,7 +8,7 @@ import sys
 from evolvenav import Client, LiveObservation, Neighbor
 
 
-class Robot:
+class DemoRobot:
     def __init__(self, client: Client):
         self.client, house = client, client.building("alder")
         self.places = {place.id: place for place in house.viewpoints}
@@ -29,7 +29,7 @@ class Robot:
 
 
 def follow(client: Client, instruction: str) -> None:
-    robot = Robot(client)
+    robot = DemoRobot(client)
     answer = client.begin(instruction, robot.sense())
     while True:
         print(" -> ".join(answer.action.path), answer.reasoning.text, flush=True)

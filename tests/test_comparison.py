@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evolvenav_backend.search import Search
+from evolvenav_backend.search import WordSearch
 from evolvenav_world.evaluation.comparison import compare
 from evolvenav_world.evaluation.expert import expert_moves
 from evolvenav_world.evaluation.leaderboard import format_results
@@ -65,8 +65,8 @@ def test_score_and_the_api_give_one_comparison(client, cli, figures, world, root
 @given(st.lists(st.text("abüÉßñ厨'", min_size=1), min_size=1), st.randoms())
 def test_a_text_is_found_by_its_words_in_any_order_case_spacing_and_unicode_form(words, rng):
     query = unicodedata.normalize("NFD", " ".join(rng.sample(words, len(words))).upper())
-    assert Search(query).finds("  ".join(words))
-    assert not Search(f"{query} z").finds("  ".join(words))
+    assert WordSearch(query).finds("  ".join(words))
+    assert not WordSearch(f"{query} z").finds("  ".join(words))
 
 
 def test_runs_are_found_by_words_and_ids_and_a_dialogs_has_its_goal_progress(client):

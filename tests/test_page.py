@@ -23,7 +23,7 @@ from browsers import (
     walk,
 )
 from evolvenav_backend.db.database import open_database
-from evolvenav_backend.db.tables import Step
+from evolvenav_backend.db.tables import StepRow
 from evolvenav_world.env.geometry import wrap
 from servers import TYPED, finish, path_of, step
 
@@ -150,9 +150,9 @@ def test_an_ending_in_doubt_never_claims_arrival(open_page, site, api, world):
     def ending(last, **changes):
         with open_database(site.database).begin() as connection:
             for number, answer in enumerate(api.get(f"/runs/{last['run_id']}").json()["steps"]):
-                its = update(Step).where(Step.run_id == last["run_id"], Step.number == number)
+                its = update(StepRow).where(StepRow.run_id == last["run_id"], StepRow.number == number)
                 connection.execute(its.values(answer=answer | {"overridden": False}))
-            its = update(Step).where(Step.run_id == last["run_id"], Step.number == last["step"])
+            its = update(StepRow).where(StepRow.run_id == last["run_id"], StepRow.number == last["step"])
             connection.execute(its.values(answer=last | {"stop_probability": 0.4} | changes))
         return open_page(f"?run={last['run_id']}").locator(".ending:visible").inner_text()
 

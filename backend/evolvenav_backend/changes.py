@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.runs import BuildingState
 from evolvenav_backend.schemas.steps import StepAnswer
@@ -10,17 +10,17 @@ from evolvenav_model.checkpoints.locate import CheckpointId
 from evolvenav_world.errors import UserError
 
 
-def agent_of(run: Run) -> str:
+def agent_of(run: RunRow) -> str:
     if run.checkpoint and run.checkpoint_digest:
         return str(CheckpointId(run.checkpoint, run.checkpoint_digest))
     return f"{run.checkpoint or 'an agent'} (weights not recorded)"
 
 
-def walked(run: Run, steps: Sequence[StepAnswer]) -> list[str]:
+def walked(run: RunRow, steps: Sequence[StepAnswer]) -> list[str]:
     return [run.start, *(viewpoint for step in steps for viewpoint in step.action.path[1:])]
 
 
-def building_state(world: LiveWorld, run: Run, steps: Sequence[StepAnswer]) -> BuildingState:
+def building_state(world: LiveWorld, run: RunRow, steps: Sequence[StepAnswer]) -> BuildingState:
     """Of a run that has no digest, only a change that breaks its path can be known."""
     if run.live:
         return "same"
@@ -37,7 +37,7 @@ def building_state(world: LiveWorld, run: Run, steps: Sequence[StepAnswer]) -> B
     return "unknown"
 
 
-def describe_changes(run: Run, state: BuildingState, agent: CheckpointId | None) -> list[str]:
+def describe_changes(run: RunRow, state: BuildingState, agent: CheckpointId | None) -> list[str]:
     """`agent` is the server's, or None while it loads."""
     changes = []
     if state in ("changed", "gone"):

@@ -9,7 +9,7 @@ from evolvenav_backend.db.results import ResultsStore
 from evolvenav_backend.db.runs import RunStore, ScoredRun
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.episodes import Mark
-from evolvenav_backend.search import Search
+from evolvenav_backend.search import WordSearch
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DatasetName
 from evolvenav_world.world import World
@@ -64,7 +64,7 @@ def find_episodes(
 
 @lru_cache(CACHED)
 def _find(splits: tuple[ReadSplit, ...], building: str | None, search: str) -> Found:
-    wanted = Search(search)
+    wanted = WordSearch(search)
     return Found(
         {
             (split.dataset, split.name, episode.id): episode

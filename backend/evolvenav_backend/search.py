@@ -5,7 +5,7 @@ import unicodedata
 PUNCTUATION = ".,;:!?\"'()“”"
 
 
-class Search:
+class WordSearch:
     """Every word must occur in the text, in any order and letter case, or be one of the thing's names."""
 
     def __init__(self, query: str):

@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 import numpy as np
 
-from evolvenav_backend.schemas.buildings import Storey
+from evolvenav_backend.schemas.buildings import StoreyEntry
 from evolvenav_world.env.layout import Layout
 
 LEVEL_M = 0.5  # viewpoints within this of a height stand at that height
@@ -12,7 +12,7 @@ HEADROOM_M = 2.0  # storeys are at least this far apart, so a step down is none
 MIN_SHARE = 0.03  # of the viewpoints: fewer at one height are a landing, unless they are many all the same
 
 
-def find_storeys(layout: Layout) -> list[Storey]:
+def find_storeys(layout: Layout) -> list[StoreyEntry]:
     """The lowest first. A floor plan names its floors. Without one, they are the heights that many viewpoints share."""
     heights_m = np.array([viewpoint.position[2] for viewpoint in layout.viewpoints])
     if floors_m := sorted({shape.floor_m for shape in layout.plan}):
@@ -21,7 +21,9 @@ def find_storeys(layout: Layout) -> list[Storey]:
         floors_m = _common_heights_m(heights_m)
         numbers = np.abs(heights_m[:, None] - floors_m).argmin(1).tolist()
     return [
-        Storey(floor=floor_m, viewpoints=[v.id for v, own in zip(layout.viewpoints, numbers, strict=True) if own == n])
+        StoreyEntry(
+            floor=floor_m, viewpoints=[v.id for v, own in zip(layout.viewpoints, numbers, strict=True) if own == n]
+        )
         for n, floor_m in enumerate(floors_m)
     ]
 

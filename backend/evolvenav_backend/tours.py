@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evolvenav_backend.engine.jobs import AbandonedError, Job
-from evolvenav_backend.schemas.buildings import Progress
+from evolvenav_backend.schemas.buildings import ImportProgress
 from evolvenav_world.env.building import Building
 from evolvenav_world.importers import import_building
 
@@ -16,7 +16,7 @@ def import_tour(archive: Path, id: str, perception: str, job: Job) -> list[str]:
         def report(done: int, total: int) -> None:
             if job.abandoned:
                 raise AbandonedError
-            job.emit("progress", Progress(stage=stage, done=done, total=total))
+            job.emit("progress", ImportProgress(stage=stage, done=done, total=total))
 
         return report
 

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from evolvenav_backend.changes import walked
 from evolvenav_backend.db.runs import REVISE, RunStore
-from evolvenav_backend.db.tables import Outdated, Results, Run, Step, Trajectory
+from evolvenav_backend.db.tables import Outdated, Results, RunRow, StepRow, Trajectory
 from evolvenav_backend.problems import DATABASE_ERRORS
 from evolvenav_world.errors import UserError
 from evolvenav_world.evaluation.leaderboard import Report, score_results
@@ -22,12 +22,12 @@ def rescore_outdated(world: World, engine: Engine) -> None:
     kept = []
     try:
         with Session(engine) as session:
-            runs = session.exec(select(Run).join(Outdated, col(Outdated.id) == Run.id)).all()
+            runs = session.exec(select(RunRow).join(Outdated, col(Outdated.id) == RunRow.id)).all()
             files = session.exec(select(Results).join(Outdated, col(Outdated.id) == Results.id)).all()
-        records: list[Run | Results] = [*runs, *files]
+        records: list[RunRow | Results] = [*runs, *files]
         for record in records:
             try:
-                if isinstance(record, Run):
+                if isinstance(record, RunRow):
                     _rescore_run(world, engine, record)
                 else:
                     _rescore_file(world, engine, record)
@@ -39,18 +39,18 @@ def rescore_outdated(world: World, engine: Engine) -> None:
         log.warning("%d stored runs or leaderboard files keep their earlier scores: %s", len(kept), kept[0])
 
 
-def _rescore_run(world: World, engine: Engine, run: Run) -> None:
+def _rescore_run(world: World, engine: Engine, run: RunRow) -> None:
     assert run.dataset and run.split and run.episode
     steps = RunStore(engine).steps(run.id, run.step_count)
     scores = _report(world, run.dataset, run.split, {run.episode: walked(run, steps)}).scores[run.episode]
     assert scores
-    last = col(Step.run_id) == run.id, col(Step.number) == run.step_count - 1
+    last = col(StepRow.run_id) == run.id, col(StepRow.number) == run.step_count - 1
     with engine.begin() as connection:
         if _claim(connection, run.id):
             summary = {"success": scores["sr"] > 0, "error_m": scores["ne"]}
-            connection.execute(update(Run).filter_by(id=run.id, step_count=run.step_count).values(summary))
-            if answer := connection.scalar(select(Step.answer).where(*last)):
-                connection.execute(update(Step).where(*last).values(answer=answer | {"metrics": scores}))
+            connection.execute(update(RunRow).filter_by(id=run.id, step_count=run.step_count).values(summary))
+            if answer := connection.scalar(select(StepRow.answer).where(*last)):
+                connection.execute(update(StepRow).where(*last).values(answer=answer | {"metrics": scores}))
             connection.execute(REVISE)
 
 

@@ -25,7 +25,8 @@ class Record(SQLModel):
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC), sa_type=Moment, index=True)
 
 
-class Run(Record, table=True):
+class RunRow(Record, table=True):
+    __tablename__ = "run"
     __table_args__ = (Index("ix_run_episode", "episode", "dataset", "split"),)
 
     live: bool = False
@@ -56,7 +57,9 @@ class Run(Record, table=True):
     error_m: float | None = None
 
 
-class Step(SQLModel, table=True):
+class StepRow(SQLModel, table=True):
+    __tablename__ = "step"
+
     run_id: str = Field(foreign_key="run.id", primary_key=True)
     number: int = Field(primary_key=True)
     answer: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
@@ -64,8 +67,10 @@ class Step(SQLModel, table=True):
     request_digest: str | None = None
 
 
-class Observation(SQLModel, table=True):
+class ObservationRow(SQLModel, table=True):
     """What a live run was shown before a step. A follow-up at a stop may have none of its own."""
+
+    __tablename__ = "observation"
 
     run_id: str = Field(default="", foreign_key="run.id", primary_key=True)
     number: int = Field(default=0, primary_key=True)

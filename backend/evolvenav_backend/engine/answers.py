@@ -2,8 +2,8 @@
 
 import math
 
-from evolvenav_backend.engine.run_cache import Turn
-from evolvenav_backend.schemas.steps import Action, Move, Option, Phrase, Reasoning, StepAnswer
+from evolvenav_backend.engine.run_cache import ModelTurn
+from evolvenav_backend.schemas.steps import Action, Move, Option, PhraseMatches, StepAnswer, StepReasoning
 from evolvenav_model.engine import driver
 from evolvenav_model.policy import STOP, Decision
 from evolvenav_model.prompting.sightings import logits_towards
@@ -16,7 +16,7 @@ from evolvenav_world.evaluation.strict import score_run
 from evolvenav_world.world import World
 
 
-def describe_move(turn: Turn, decision: Decision) -> Move:
+def describe_move(turn: ModelTurn, decision: Decision) -> Move:
     walk = turn.walk
     chosen = walk.map.chosen[-1]
     if not math.isfinite(decision.probability(STOP)):
@@ -42,7 +42,7 @@ def describe_move(turn: Turn, decision: Decision) -> Move:
         candidates=_options(walk.map, decision),
         stop_probability=decision.probability(STOP),
         confidence=decision.confidence if chosen.is_stop else None,
-        phrases=[Phrase(text=text, matches=list(logits)) for text, logits in decision.matches.items()],
+        phrases=[PhraseMatches(text=text, matches=list(logits)) for text, logits in decision.matches.items()],
     )
 
 
@@ -64,21 +64,23 @@ def _options(run_map: RunMap, decision: Decision) -> list[Option]:
     ]
 
 
-def describe_step(world: World, turn: Turn, move: Move, text: str) -> StepAnswer:
+def describe_step(world: World, turn: ModelTurn, move: Move, text: str) -> StepAnswer:
     matches = {phrase.text: phrase.matches for phrase in move.phrases}
     read = driver.Reasoning.of(text, turn.walk.map.chosen[-1], Decision(move.action.viewpoint, matches=matches))
     stopped = move.outcome == "stopped"
     gave_up = stopped and not move.overridden and gives_up(text)
     return StepAnswer(
         **dict(move),
-        reasoning=Reasoning(text=text, landmarks=read.landmarks, direction=read.direction, headings=read.headings_rad),
+        reasoning=StepReasoning(
+            text=text, landmarks=read.landmarks, direction=read.direction, headings=read.headings_rad
+        ),
         metrics=_metrics(world, turn, claimed=stopped and not gave_up),
         warnings=turn.plan.warnings,
         gave_up=gave_up,
     )
 
 
-def _metrics(world: World, turn: Turn, claimed: bool) -> Scores | None:
+def _metrics(world: World, turn: ModelTurn, claimed: bool) -> Scores | None:
     """After a follow-up, the run is no longer the episode."""
     run, run_map = turn.plan.run, turn.walk.map
     if turn.plan.follow_up_count or not (run_map.outcome and run.dataset and run.split and run.episode):

@@ -10,7 +10,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel
 
 from evolvenav_backend.db.runs import RequestKey
-from evolvenav_backend.db.tables import Observation
+from evolvenav_backend.db.tables import ObservationRow
 from evolvenav_backend.problems import explain
 from evolvenav_backend.schemas.common import Problem
 from evolvenav_backend.schemas.steps import Move, StepAnswer, StepRequest, Token
@@ -79,7 +79,7 @@ class StepJob(Job):
         self.key = None
         if key is not None:  # a visitor's id is no part of it, since a lost first answer takes the cookie with it
             self.key = RequestKey(_digest(f"{visitor is None} {key}"), _digest(wish.model_dump_json()))
-        self.observation: Observation | None = None  # once its pictures have been read
+        self.observation: ObservationRow | None = None  # once its pictures have been read
         self.lane: int | None = None
         self.taken: int | None = None  # the number of the step, if this job added it to the run that it names
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from evolvenav_backend.changes import building_state, describe_changes
 from evolvenav_backend.db.runs import RunStore
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.engine.jobs import StepJob
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.common import LIMITS
@@ -22,8 +22,8 @@ ORIGIN = {"live", "building", "instruction", "start", "heading_rad", "max_steps"
 
 
 @dataclass
-class Plan:
-    run: Run
+class StepPlan:
+    run: RunRow
     number: int
     follow_up: str | None
     copied: list[StepAnswer] = field(default_factory=list)  # a branch's earlier steps, which are stored with this one
@@ -39,7 +39,7 @@ class Planner:
     def __init__(self, world: LiveWorld, store: RunStore, agent: CheckpointId):
         self._world, self._store, self._agent = world, store, agent
 
-    def plan(self, job: StepJob, run: Run | None) -> Plan | StepAnswer:
+    def plan(self, job: StepJob, run: RunRow | None) -> StepPlan | StepAnswer:
         """A run has one agent and one version of its building. With others, its next step begins a branch."""
         wish = job.wish
         if job.key and (answer := self._store.answer_to(job.key)):
@@ -49,7 +49,7 @@ class Planner:
         if run and wish.observation and not run.live:
             raise ConflictError(f"run {run.id} walks the stored building {run.building}, and takes no observation")
         run = self._latest(run, wish.step) if run else self._new_run(job, origin(self._world, wish))
-        plan = Plan(run, run.step_count if wish.step is None else wish.step, wish.follow_up)
+        plan = StepPlan(run, run.step_count if wish.step is None else wish.step, wish.follow_up)
         is_stored = plan.number < run.step_count
         if is_stored and not wish.branch:
             return self.stored(wish, run.id, plan.number)
@@ -69,8 +69,8 @@ class Planner:
             raise ConflictError(f"step {number} has been taken already, with another instruction or at another place")
         return answer
 
-    def _new_run(self, job: StepJob, origin: dict[str, Any]) -> Run:
-        return Run(
+    def _new_run(self, job: StepJob, origin: dict[str, Any]) -> RunRow:
+        return RunRow(
             **origin,
             checkpoint=self._agent.name,
             checkpoint_digest=self._agent.digest,
@@ -78,18 +78,18 @@ class Planner:
             visitor=job.visitor,
         )
 
-    def _is_current(self, run: Run) -> bool:
+    def _is_current(self, run: RunRow) -> bool:
         same_agent = run.checkpoint_digest == self._agent.digest
         return same_agent and (run.live or self._world.has_version(run.building, run.building_digest))
 
-    def _latest(self, run: Run, number: int | None) -> Run:
+    def _latest(self, run: RunRow, number: int | None) -> RunRow:
         """The branch that has gone on in the run's place, if the step lies in one. A retry then makes no second."""
         if (number is not None and number < run.step_count) or self._is_current(run):
             return run
         successor = self._successor_id(run)
         return self._store.runs([successor]).get(successor, run)
 
-    def _successor_id(self, run: Run) -> str:
+    def _successor_id(self, run: RunRow) -> str:
         try:
             building_digest = "" if run.live else self._world.digest(run.building)
         except UserError as error:
@@ -97,7 +97,7 @@ class Planner:
         parts = f"{run.id} {run.step_count} {self._agent.digest} {building_digest}"
         return hashlib.sha256(parts.encode()).hexdigest()[:32]
 
-    def _branch(self, job: StepJob, plan: Plan) -> None:
+    def _branch(self, job: StepJob, plan: StepPlan) -> None:
         """Moves the plan to a new run, which has the earlier steps as its own."""
         run, number = plan.run, plan.number
         successor_id, past = self._successor_id(run), self._store.steps(run.id, number)
@@ -110,7 +110,7 @@ class Planner:
         plan.warnings = [f"{change}, so the run goes on in a branch" for change in changes]
 
 
-def _check_next(wish: StepRequest, plan: Plan) -> None:
+def _check_next(wish: StepRequest, plan: StepPlan) -> None:
     run = plan.run
     if run.ending and not plan.follow_up:
         raise ConflictError(f"run {run.id} has ended, at step {run.step_count - 1}: a new instruction continues it")

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from threading import Condition, Lock, Thread
 from typing import Protocol
 
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.engine.jobs import StepJob
-from evolvenav_backend.engine.plans import Plan
+from evolvenav_backend.engine.plans import StepPlan
 from evolvenav_backend.problems import BusyError
 from evolvenav_backend.schemas.common import LIMITS
 from evolvenav_backend.schemas.steps import StepAnswer
@@ -32,11 +32,11 @@ class Worker(Protocol):
     perceives: tuple[str, ...]
     tutor: Tutor | None
 
-    def plan(self, job: StepJob) -> Plan | StepAnswer: ...
+    def plan(self, job: StepJob) -> StepPlan | StepAnswer: ...
 
     def instruction_bytes(self, job: StepJob) -> int: ...
 
-    def map_at(self, run: Run, steps: Sequence[StepAnswer]) -> RunMap: ...
+    def map_at(self, run: RunRow, steps: Sequence[StepAnswer]) -> RunMap: ...
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[tuple[StepJob, StepAnswer | Exception]]: ...
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from evolvenav_backend import monitoring
 from evolvenav_backend.db.runs import Addition, RunStore, require_run
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.engine.answers import describe_move, describe_step
 from evolvenav_backend.engine.jobs import AbandonedError, StepJob
-from evolvenav_backend.engine.plans import Plan, Planner
-from evolvenav_backend.engine.run_cache import RunCache, Turn
+from evolvenav_backend.engine.plans import Planner, StepPlan
+from evolvenav_backend.engine.run_cache import ModelTurn, RunCache
 from evolvenav_backend.live_world import LiveWorld
 from evolvenav_backend.schemas.steps import StepAnswer, Token
 from evolvenav_model.checkpoints.locate import CheckpointId
@@ -40,17 +40,21 @@ class ModelWorker:
         self._planner, self._turns = Planner(world, store, agent), RunCache(driver, world, store, cache_bytes)
         self._visitor_bytes, self.tutor = visitor_bytes, tutor
 
-    def plan(self, job: StepJob) -> Plan | StepAnswer:
+    def plan(self, job: StepJob) -> StepPlan | StepAnswer:
         """For any thread: finds a refusal or a stored answer before a picture is read for nothing."""
         plan = self._planner.plan(job, None if job.wish.run_id is None else self._store.run(job.wish.run_id))
-        if isinstance(plan, Plan) and job.visitor is not None and self._store.visitor_bytes() >= self._visitor_bytes:
+        if (
+            isinstance(plan, StepPlan)
+            and job.visitor is not None
+            and self._store.visitor_bytes() >= self._visitor_bytes
+        ):
             raise self._no_room()
         return plan
 
     def instruction_bytes(self, job: StepJob) -> int:
         return len(self._turns.instruction(job.wish).encode())
 
-    def map_at(self, run: Run, steps: Sequence[StepAnswer]) -> RunMap:
+    def map_at(self, run: RunRow, steps: Sequence[StepAnswer]) -> RunMap:
         return self._turns.map_at(run, steps)
 
     def take(self, jobs: Sequence[StepJob]) -> Iterator[Result]:
@@ -59,11 +63,11 @@ class ModelWorker:
         for job in jobs:
             try:
                 plan = self._planner.plan(job, None if job.wish.run_id is None else require_run(runs, job.wish.run_id))
-                begun = self._turns.begin(job, plan) if isinstance(plan, Plan) else plan
+                begun = self._turns.begin(job, plan) if isinstance(plan, StepPlan) else plan
             except UserError as error:
                 yield job, error
                 continue
-            if isinstance(begun, Turn):
+            if isinstance(begun, ModelTurn):
                 turns.append(begun)
             else:
                 job.emit_stored(begun)
@@ -73,7 +77,7 @@ class ModelWorker:
             yield from self._take_together(group)
         monitoring.CACHED_BYTES.set(self._turns.cached_bytes)
 
-    def _take_together(self, turns: list[Turn]) -> Iterator[Result]:
+    def _take_together(self, turns: list[ModelTurn]) -> Iterator[Result]:
         try:
             with monitoring.MODEL_SECONDS.time():
                 answers = self._compute(turns)
@@ -107,7 +111,7 @@ class ModelWorker:
     def _no_room(self) -> StorageError:
         return StorageError(f"this server's visitors have used their {self._visitor_bytes >> 20:,} MiB of its disk")
 
-    def _compute(self, turns: list[Turn]) -> list[StepAnswer]:
+    def _compute(self, turns: list[ModelTurn]) -> list[StepAnswer]:
         batch = self._driver.join([turn.batch for turn in turns])
         decisions = batch.step({turn.walk.map: turn.choice for turn in turns if turn.choice})
         moves, texts = list(map(describe_move, turns, decisions)), [""] * len(turns)
@@ -124,7 +128,7 @@ class ModelWorker:
             turn.batch = own
         return [describe_step(self._world, *step) for step in zip(turns, moves, texts, strict=True)]
 
-    def _won(self, turn: Turn, answer: StepAnswer) -> StepAnswer:
+    def _won(self, turn: ModelTurn, answer: StepAnswer) -> StepAnswer:
         monitoring.STEPS.inc()
         wish = turn.job.wish
         turn.job.taken = answer.step if turn.plan.run.id == wish.run_id or not wish.branch else None
@@ -132,7 +136,7 @@ class ModelWorker:
             self._turns.keep(turn)
         return answer
 
-    def _lost(self, turn: Turn) -> StepAnswer | UserError:
+    def _lost(self, turn: ModelTurn) -> StepAnswer | UserError:
         """Another replica has stored the step first, and its answer stands."""
         job, plan = turn.job, turn.plan
         try:

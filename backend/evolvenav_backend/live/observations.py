@@ -8,7 +8,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from evolvenav_backend.db.tables import Observation
+from evolvenav_backend.db.tables import ObservationRow
 from evolvenav_backend.schemas.observations import Pose
 from evolvenav_world.env.layout import Layout, Position, Viewpoint
 from evolvenav_world.env.panorama import IMAGE, Link, Panorama
@@ -20,24 +20,24 @@ from evolvenav_world.views.store import WORDS
 
 def as_observation(
     pose: Pose, image: Image.Image, slots: Sequence[Slot], arrays: Mapping[str, np.ndarray]
-) -> Observation:
+) -> ObservationRow:
     image.save(jpeg := BytesIO(), "JPEG", quality=88)
     np.savez(packed := BytesIO(), allow_pickle=False, **arrays)
     fields, captions = pose.model_dump(mode="json", include=set(Pose.model_fields)), list(map(list, slots))
     size = len(jpeg.getvalue()) + len(packed.getvalue()) + len(json.dumps([fields, captions]))
-    return Observation(pose=fields, captions=captions, size=size, arrays=packed.getvalue(), jpeg=jpeg.getvalue())
+    return ObservationRow(pose=fields, captions=captions, size=size, arrays=packed.getvalue(), jpeg=jpeg.getvalue())
 
 
-def links_of(observation: Observation) -> tuple[Link, ...]:
+def links_of(observation: ObservationRow) -> tuple[Link, ...]:
     pose = Pose(**observation.pose)
     return tuple(Link.between(pose.position, other.viewpoint, other.position) for other in pose.neighbors)
 
 
-def slots_of(observation: Observation) -> tuple[Slot, ...]:
+def slots_of(observation: ObservationRow) -> tuple[Slot, ...]:
     return tuple(Slot(*slot) for slot in observation.captions)
 
 
-def as_panorama(observation: Observation, perceives: Collection[str]) -> Panorama:
+def as_panorama(observation: ObservationRow, perceives: Collection[str]) -> Panorama:
     """It holds what a stored building's would."""
     pose = Pose(**observation.pose)
     with np.load(BytesIO(observation.arrays)) as file:
@@ -59,7 +59,7 @@ def as_panorama(observation: Observation, perceives: Collection[str]) -> Panoram
     )
 
 
-def layout_of(observations: Sequence[Observation]) -> Layout:
+def layout_of(observations: Sequence[ObservationRow]) -> Layout:
     """For a map to look at. An edge is as it was last reported from either end, and a place where it was stood at."""
     positions: dict[str, Position] = {}
     stood: dict[str, Position] = {}

@@ -18,7 +18,14 @@ from evolvenav_backend.episode_lists import (
     run_marks,
 )
 from evolvenav_backend.schemas.common import Text
-from evolvenav_backend.schemas.episodes import Attempt, EpisodeDetail, EpisodeEntry, EpisodePage, SplitEntry, Verdict
+from evolvenav_backend.schemas.episodes import (
+    Attempt,
+    EpisodeDetail,
+    EpisodeEntry,
+    EpisodePage,
+    EpisodeVerdict,
+    SplitEntry,
+)
 from evolvenav_world.datasets.episodes import Episode
 from evolvenav_world.datasets.registry import DatasetName, get_dataset
 from evolvenav_world.errors import UserError
@@ -103,9 +110,9 @@ def list_attempts(
     return attempts
 
 
-def _verdict(marks: Marks | None, key: EpisodeKey) -> Verdict | None:
+def _verdict(marks: Marks | None, key: EpisodeKey) -> EpisodeVerdict | None:
     mark = marks.by_episode.get(key) if marks else None
-    return Verdict(**mark._asdict()) if mark else None
+    return EpisodeVerdict(**mark._asdict()) if mark else None
 
 
 def _fields(key: EpisodeKey, episode: Episode) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from evolvenav_backend.db.tables import Observation
+from evolvenav_backend.db.tables import ObservationRow
 from evolvenav_backend.dependencies import ServicesDep
 from evolvenav_backend.live.observations import layout_of, links_of, slots_of
 from evolvenav_backend.routes.buildings import JPEG
@@ -17,7 +17,7 @@ router = APIRouter(prefix="/runs/{run_id}/building", tags=["runs"])
 AsOf = Annotated[int | None, Query(ge=0, description="As it was known at this step. By default, the latest.")]
 
 
-def _observations(run_id: Text, services: ServicesDep, step: AsOf = None) -> list[Observation]:
+def _observations(run_id: Text, services: ServicesDep, step: AsOf = None) -> list[ObservationRow]:
     run = services.store.run(run_id)
     count = run.step_count if step is None else min(step + 1, run.step_count)
     if not (observations := services.store.observations(run.id, count, "arrays", "jpeg")):
@@ -25,16 +25,16 @@ def _observations(run_id: Text, services: ServicesDep, step: AsOf = None) -> lis
     return observations
 
 
-Observations = Annotated[list[Observation], Depends(_observations)]
+Observations = Annotated[list[ObservationRow], Depends(_observations)]
 
 
-def _latest(viewpoint: Text, observations: Observations) -> Observation:
+def _latest(viewpoint: Text, observations: Observations) -> ObservationRow:
     if not (there := [each for each in observations if each.pose["viewpoint"] == viewpoint]):
         raise NotFoundError(f"the run has not stood at {viewpoint!r}")
     return there[-1]
 
 
-Latest = Annotated[Observation, Depends(_latest)]
+Latest = Annotated[ObservationRow, Depends(_latest)]
 
 
 @router.get("")

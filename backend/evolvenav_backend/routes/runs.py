@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from evolvenav_backend.changes import building_state, describe_changes
-from evolvenav_backend.db.tables import Run
+from evolvenav_backend.db.tables import RunRow
 from evolvenav_backend.dependencies import OWNER_ONLY, Limit, Offset, ServicesDep, Visitor, Words
 from evolvenav_backend.schemas.common import Text
 from evolvenav_backend.schemas.runs import RunAnswer, RunEntry, RunPage
@@ -45,6 +45,6 @@ def delete_run(run_id: Text, services: ServicesDep) -> None:
     services.store.delete(services.store.run(run_id))
 
 
-def _fields(run: Run) -> dict[str, Any]:
+def _fields(run: RunRow) -> dict[str, Any]:
     place = {"building": None if run.live else run.building, "heading": run.heading_rad}
     return run.model_dump() | place | {"run_id": run.id, "done": run.ending is not None}

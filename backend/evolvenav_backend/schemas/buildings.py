@@ -18,7 +18,7 @@ class AddedBuilding(BuildingEntry):
     warnings: list[str] = Field(description="What the import left out or assumed.")
 
 
-class Storey(BaseModel):
+class StoreyEntry(BaseModel):
     floor: float = Field(description="The `floor_m` of its shapes in the plan. Without a plan, its viewpoints' height.")
     viewpoints: list[str]
 
@@ -32,7 +32,7 @@ class BuildingAnswer(BuildingEntry):
     heading: float
     viewpoints: list[Viewpoint]
     plan: list[Shape]
-    storeys: list[Storey] = Field(description="The lowest first.")
+    storeys: list[StoreyEntry] = Field(description="The lowest first.")
 
 
 class LiveBuilding(BuildingAnswer):
@@ -77,7 +77,7 @@ class ViewpointAnswer(BaseModel):
         )
 
 
-class Progress(BaseModel):
+class ImportProgress(BaseModel):
     """The data of an import's `progress` event."""
 
     stage: str

@@ -22,7 +22,7 @@ class Mark(NamedTuple):
     run_id: str | None
 
 
-class Verdict(BaseModel):
+class EpisodeVerdict(BaseModel):
     success: bool
     error: float | None = Field(description="Metres from where the path ends to the goal. Null if that is absent.")
     progress: float | None = Field(default=None, description="Metres of goal progress, where the dataset scores it.")
@@ -61,7 +61,7 @@ class EpisodeDetail(EpisodeAnswer):
 
 
 class EpisodeEntry(EpisodeAnswer):
-    verdict: Verdict | None = Field(
+    verdict: EpisodeVerdict | None = Field(
         description="Of the server's agent's latest unguided run, or else of the `results` named."
     )
 

@@ -72,14 +72,14 @@ class StepRequest(BaseModel):
         return same_place and self.follow_up in (None, answer.follow_up)
 
 
-class Reasoning(BaseModel):
+class StepReasoning(BaseModel):
     text: str
     landmarks: list[str]
     direction: Direction | None
     headings: list[float | None] = Field([], description="At which each landmark was seen. Null if no view shows it.")
 
 
-class Phrase(BaseModel):
+class PhraseMatches(BaseModel):
     text: str
     matches: list[float] = Field(description="Its match logit at each 45° from heading 0. Above −4 counts as seen.")
 
@@ -115,11 +115,11 @@ class Move(BaseModel):
     candidates: list[Option]
     stop_probability: float = Field(description="With the candidates' probabilities, this sums to 1.")
     confidence: float | None = Field(None, description="At a stop: the chance that the agent is at the goal.")
-    phrases: list[Phrase] = Field([], description="What the instruction names, and how well each matches here.")
+    phrases: list[PhraseMatches] = Field([], description="What the instruction names, and how well each matches here.")
 
 
 class StepAnswer(Move):
-    reasoning: Reasoning
+    reasoning: StepReasoning
     metrics: dict[str, float] | None = Field(description="At the end of an episode whose goal is known.")
     gave_up: bool = Field(False, description="Whether the agent stopped and said that it cannot find the goal.")
     warnings: list[str] = Field([], description="Why this step began a branch, if the agent or the building differs.")

@@ -27,7 +27,7 @@ REMEDIES = {
 }
 
 Status = Literal["ok", "missing", "partial", "broken"]
-Verdict = tuple[Status, str]
+Assessment = tuple[Status, str]
 
 
 class Finding(NamedTuple):
@@ -58,7 +58,7 @@ def take_inventory(root: Path) -> Iterator[Finding]:
     yield _finding("checksums", partial(_checksums, root))
 
 
-def _finding(item: str, look: Callable[[], Verdict]) -> Finding:
+def _finding(item: str, look: Callable[[], Assessment]) -> Finding:
     try:
         status, detail = look()
     except UserError as error:
@@ -67,7 +67,7 @@ def _finding(item: str, look: Callable[[], Verdict]) -> Finding:
     return Finding(item, status, detail, "" if status == "ok" else remedy)
 
 
-def _load_buildings(root: Path, buildings: dict[str, Building]) -> Verdict:
+def _load_buildings(root: Path, buildings: dict[str, Building]) -> Assessment:
     problems = []
     for id, source in building_sources(root).items():
         try:
@@ -80,7 +80,7 @@ def _load_buildings(root: Path, buildings: dict[str, Building]) -> Verdict:
     return ("ok", f"{len(buildings)}, with {viewpoints:,} viewpoints") if buildings else ("missing", "none")
 
 
-def _episodes(root: Path, dataset: DatasetName, files: list[Path], buildings: dict[str, Building]) -> Verdict:
+def _episodes(root: Path, dataset: DatasetName, files: list[Path], buildings: dict[str, Building]) -> Assessment:
     episodes = read_split(dataset, files, root).values()
     for episode in episodes:
         if building := buildings.get(episode.building):
@@ -97,15 +97,15 @@ def _episodes(root: Path, dataset: DatasetName, files: list[Path], buildings: di
     return "ok", detail
 
 
-def _sub_instructions(file: Path) -> Verdict:
+def _sub_instructions(file: Path) -> Assessment:
     return "ok", f"{len(read_sub_instructions(file)):,} instructions are aligned with their paths"
 
 
-def _room_labels(file: Path) -> Verdict:
+def _room_labels(file: Path) -> Assessment:
     return "ok", f"of {len(read_json(file, dict[str, dict[str, str]]))} buildings"
 
 
-def _coverage(buildings: dict[str, Building], lacks: Callable[[Building], list[str]]) -> Verdict:
+def _coverage(buildings: dict[str, Building], lacks: Callable[[Building], list[str]]) -> Assessment:
     total = sum(len(building.positions) for building in buildings.values())
     gaps = [(id, viewpoint) for id, building in buildings.items() for viewpoint in lacks(building)]
     if len(gaps) == total:
@@ -127,7 +127,7 @@ def _without_phrases(root: Path, building: Building) -> list[str]:
     return [viewpoint for viewpoint in building.positions if viewpoint not in present]
 
 
-def _checksums(root: Path) -> Verdict:
+def _checksums(root: Path) -> Assessment:
     """A file that differs may only be spelt otherwise, so it does not count as broken."""
     present = [file for file in public_files() if file.sha256 and (root / file.path).is_file()]
     if other := [file.path for file in present if differs(file, root / file.path)]:
