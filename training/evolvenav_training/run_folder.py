@@ -20,7 +20,7 @@ from evolvenav_world.errors import UserError
 from evolvenav_world.files import read_json, remove_scratch_files, write_text
 
 Metrics = dict[str, float]
-LOCK = ".lock"
+LOCK, RECIPE = ".lock", "recipe.json"
 AUTOMATIC = ("precision", "stop_bias")  # a resumed run keeps its own values of these, unless they are given
 CHANGEABLE = {"out", "precision", "shard", "activation_checkpointing", "save_every"}  # when a run is resumed
 
@@ -32,9 +32,16 @@ class RunOrigin(BaseModel):
     init_digest: str | None = None
 
 
+def _refuse_other_files(out: Path) -> None:
+    others = (file for file in out.glob("*") if not file.name.startswith((LOCK, f".{RECIPE}.")))
+    if any(others) and not (out / RECIPE).exists():
+        raise UserError(f"{out} holds other files: choose another out=DIR")
+
+
 @contextmanager
 def locked(out: Path) -> Iterator[None]:
     """Rank 0 holds an OS file lock, which ends with its process. If it cannot be had, every rank raises."""
+    _refuse_other_files(out)  # before a lock file is left among them
     lock, problem = FileLock(out / LOCK, blocking=False), None
     try:
         if rank() == 0:
@@ -60,15 +67,13 @@ class RunFolder:
         self.checkpoint, self.best, self.saves = out / "checkpoint", out / "best", Saves(out)
         self.history: list[Metrics] = []
         self.finished = (self.checkpoint / MANIFEST).exists()
-        self._recipe_file, self._origin_file = out / "recipe.json", out / "origin.json"
+        self._recipe_file, self._origin_file = out / RECIPE, out / "origin.json"
         self._metrics = out / "metrics.jsonl"
         self._curves: SummaryWriter | None = None
         digest = identify_checkpoint(recipe.init).digest if recipe.init else None
         self._origin, self._stated = RunOrigin(batches=recipe.accumulate * ranks, init_digest=digest), recipe
-        if not self._recipe_file.exists():
-            if any(not file.name.startswith((LOCK, ".recipe.json.")) for file in out.glob("*")):
-                raise UserError(f"{out} holds other files: choose another out=DIR")
-        elif self.saves.done or self.finished or (self.best / MANIFEST).exists():
+        _refuse_other_files(out)
+        if self.saves.done or self.finished or (self.best / MANIFEST).exists():
             self._go_on_with(read_json(self._recipe_file, Recipe))
         if self._origin.batches % ranks:
             batches = f"{out} has {self._origin.batches} batches in an iteration"
