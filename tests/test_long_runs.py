@@ -158,7 +158,9 @@ def test_the_curves_hold_the_metrics(sharded):
         event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
         logged |= {(event.step, value.tag): value.simple_value for value in event.summary.value}
     stored = {(row["iteration"], name): row[name] for row in metrics(sharded) for name in row.keys() - {"iteration"}}
-    assert logged == pytest.approx(stored, abs=1e-4)
+    texts = {key for key in logged if key[1].startswith("samples")}
+    assert texts
+    assert {key: logged[key] for key in logged.keys() - texts} == pytest.approx(stored, abs=1e-4)
 
 
 def test_seeing_images_needs_no_captions_but_the_right_encoder(cli, seeing_root, sharded, tmp_path):

@@ -44,7 +44,7 @@ def test_an_import_reads_the_demos_words_from_its_pixels_and_can_be_walked(cli, 
     assert len(new & old) > 0.8 * len(new | old)  # the photo has been compressed once more
     assert "kitchen" in {name for _, name in new}
     assert World().building("copy").store.embeddings_file.exists()
-    assert cli("navigate", "--building", "copy", "Wait here.")[1].endswith(" at only.\n")
+    assert " at only, with " in cli("navigate", "--building", "copy", "Wait here.")[1].splitlines()[-1]
 
 
 def test_siglips_features_are_closer_for_overlapping_views_than_for_opposite_ones(world):

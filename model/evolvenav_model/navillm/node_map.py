@@ -4,15 +4,16 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple, Self
-
-from torch import Tensor
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from evolvenav_model.prompting.move_names import InView, MoveNames
 from evolvenav_world.env.geometry import VIEW_ANGLES_RAD, Direction, bearing, direction_of, nearest_view, wrap
 from evolvenav_world.env.layout import Position
 from evolvenav_world.env.panorama import Link, Panorama
 from evolvenav_world.env.run_map import Candidate, RunMap
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 HALF_FIELD_RAD = math.radians(40)  # of the simulator's camera, from side to side
 METRES_UNIT, EDGES_UNIT = 30, 10
@@ -40,7 +41,7 @@ class PanoramaTokens:
     angles: list[tuple[float, ...]]
     navigable: list[bool]
     neighbours: list[str]  # those of the first tokens
-    encoded: Tensor | None = None  # [tokens, width], kept for the run's later steps at inference
+    encoded: "Tensor | None" = None  # [tokens, width], kept for the run's later steps at inference
 
     @classmethod
     def of_visit(cls, panorama: Panorama, pose: ViewPose) -> Self:
