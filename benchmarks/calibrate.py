@@ -31,7 +31,7 @@ from evolvenav_world.evaluation.metrics import mean_scores
 from evolvenav_world.evaluation.strict import Verdict, confidence_scores, strict_scores
 from evolvenav_world.world import World
 
-BIASES = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5)
+BIASES = (-2.0, -1.5, -1.25, -1.0, -0.5, 0.0, 0.5, 1.0)
 CLAIM_CONFIDENCES = (0.3, 0.4, 0.5, 0.6, 0.7)
 BATCH_EPISODES = 32
 
@@ -118,7 +118,7 @@ def main(
     checkpoint: str,
     data: Annotated[Path | None, typer.Option(help="A data root with R2R and REVERIE.")] = None,
     tours: Annotated[Path | None, typer.Option(help="A data root whose buildings have a split `tuning`.")] = None,
-    episodes: Annotated[int, typer.Option(help="Of each benchmark.")] = 400,
+    episodes: Annotated[int, typer.Option(help="Of each benchmark.")] = 300,
 ) -> None:
     agent, tasks = unbiased(checkpoint), World().tasks("demo", "tuning")
     tasks += World(tours).tasks("demo", "tuning") if tours else []

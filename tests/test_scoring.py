@@ -40,6 +40,7 @@ def test_scores_worked_by_hand(corridor, path, expected):
 def test_eval_writes_a_leaderboard_file_that_scores_the_same(figures, root, world, tmp_path, dataset, key, kind):
     split, out = ("--dataset", dataset, "--split", "val_unseen", "--data", root), tmp_path / "results.json"
     scores = figures("eval", *split, "--out", out, "--explain", 0)
+    scores = {name: value for name, value in scores.items() if not name.startswith("confidence_")}  # no file holds it
     assert scores == figures("score", out, *split)
     assert set(scores) - {"gp"} == {"episodes", "tl", "ne", "sr", "osr", "spl", "ndtw", "sdtw"}
     assert ("gp" in scores) == (dataset == "cvdn")
@@ -54,7 +55,7 @@ def test_eval_writes_a_leaderboard_file_that_scores_the_same(figures, root, worl
 def test_the_test_split_can_be_submitted(figures, root, tmp_path):
     out = tmp_path / "submission.json"
     assert figures("eval", "--dataset", "r2r", "--split", "test", "--data", root, "--out", out).keys() == {
-        "episodes", "explained_moves", "true_directions", "seen_landmarks",
+        "episodes", "explained_moves", "true_directions", "seen_landmarks", "repeated_landmarks",
     }  # fmt: skip
     assert len(json.loads(out.read_text())) == 6
 

@@ -86,14 +86,14 @@ def test_labels_state_their_direction_and_wrong_ones_another(shipped, examples):
     building = example.building
     for viewpoint in building.positions:
         prompt = shipped.prompt(shipped.walk(building, "Go.", viewpoint, rng.uniform(-7, 7), 1).map)
-        stop, *moves = candidates = prompt.candidates(0)
+        stop, *moves = prompt.candidates(0)
         arrived = building.distance_m(viewpoint, example.episode.goals) < 3
         assert labeller.label(example, prompt, stop) == (STOP_SENTENCE if arrived else GIVE_UP_SENTENCE)
         for move in moves:
             landmarks, direction = read_sentence(labeller.label(example, prompt, move))
             assert direction == move.direction
             assert len(landmarks) <= shipped.config.max_landmarks
-            wrong = wrong_move(move, candidates, rng)
+            wrong = wrong_move(move, prompt.names, rng)
             others = {other.direction for other in moves} - {move.direction}
             assert read_sentence(labeller.label(example, prompt, wrong))[1] in others if others else wrong is None
 

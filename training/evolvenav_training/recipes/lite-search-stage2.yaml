@@ -2,7 +2,15 @@
 extends: lite-search-stage1
 out: runs/lite-search-stage2
 init: runs/lite-search-branch/checkpoint
-changes: {}
+# These were chosen after training, with benchmarks/calibrate.py.
+stop_bias: 0
+changes:
+  search:
+    fusion: true
+    pixel_stop_bias: -1.25
+    claim_confidence: 0.6
+    from_pixels: {scale: 0.79, shift: 0.25}
+    from_captions: {scale: 0.6, shift: -0.9}
 mix: {r2r: 0.27, reverie: 0.3, dialogs: 0.025, cvdn: 0.005, searches: 0.4}
 houses: 150
 seed: 3
