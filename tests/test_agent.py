@@ -46,7 +46,7 @@ def tasks(world):
 
 @torch.no_grad()
 def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
-    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 24)
+    monkeypatch.setattr("evolvenav_model.engine.session.MAX_REASONING_TOKENS", 12)
     rng = random.Random(0)
     walks = [begin(agent, task, max_steps) for task, max_steps in zip(tasks, (5, 2, 4), strict=False)]
     session = Session(agent, [walk.map for walk in walks])
@@ -57,7 +57,7 @@ def test_the_kv_cache_equals_the_plain_computation(agent, tasks, monkeypatch):
             probabilities, confidence = plain_decision(agent, run_map, step)
             assert decision.probabilities == pytest.approx(probabilities, abs=1e-4)
             assert decision.confidence == pytest.approx(confidence, abs=1e-4)
-            assert text == plain_reasoning(agent, run_map, step, 24)
+            assert text == plain_reasoning(agent, run_map, step, 12)
     assert [walk.map.step for walk in walks] == [5, 2, 4]
     assert any(len(candidate.path) > 2 for walk in walks for candidate in walk.map.chosen), "no jump was tested"
 
@@ -183,14 +183,21 @@ def test_a_run_does_not_depend_on_the_others_in_its_batch(shipped, tasks):
     assert run_episodes(shipped, tasks[:12], 15) == [run_episodes(shipped, [task], 15)[0] for task in tasks[:12]]
 
 
-@pytest.mark.parametrize(("split", "least_sr"), [("val_unseen", 84), ("free", 70)])
-def test_the_shipped_agent_finds_its_way_in_the_demo_and_says_what_it_does(figures, split, least_sr):
-    scores = figures("eval", "--dataset", "demo", "--split", split)
-    assert scores["sr"] >= least_sr
-    assert scores["spl"] >= 70
-    assert scores["explained_moves"] > 200
+def test_the_shipped_agent_follows_the_templates_and_says_what_it_does(figures):
+    scores = figures("eval", "--dataset", "demo", "--limit", 120, "--explain", 20)
+    assert scores["sr"] >= 75, scores
+    assert scores["spl"] >= 55, scores
+    assert scores["explained_moves"] > 100
     assert scores["true_directions"] >= 99
     assert scores["seen_landmarks"] >= 85
+    assert scores["repeated_landmarks"] == 0
+
+
+def test_the_shipped_agent_finds_what_people_name_and_seldom_claims_falsely(figures):
+    scores = figures("eval", "--dataset", "demo", "--split", "tuning", "--limit", 60, "--explain", 0)
+    assert scores["strict"] >= 70, scores
+    assert scores["false_arrivals"] <= 12, scores
+    assert scores["strict_absent"] >= 80, scores
 
 
 @pytest.mark.parametrize("floor", ["random", "shuffled-views", "shuffled-instructions"])

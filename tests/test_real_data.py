@@ -57,7 +57,7 @@ def test_published_results_get_their_scores(figures, real_data, file, options, e
 def test_the_shipped_agent_on_r2r(figures, real_data):
     scores = figures("eval", "--dataset", "r2r", "--split", "val_unseen", "--data", real_data / "mp3d")
     assert scores["episodes"] == 2349
-    assert scores["sr"] >= 55
+    assert scores["sr"] >= 57.7
     assert scores["spl"] >= 49
     assert scores["true_directions"] >= 99
     assert scores["seen_landmarks"] >= 85
