@@ -235,7 +235,7 @@ def test_a_long_instruction_is_read_once_for_decisions_and_once_for_the_reasonin
     for _ in run_steps(session, [walk], lambda run_map, *_: run_map.candidates[1]):
         with torch.no_grad():
             assert session.explain() == [plain_reasoning(shipped, walk.map, walk.map.step - 1, 64)]
-    assert [size > 100 for size in sizes] == [True, True] + [False] * (len(sizes) - 2)
+    assert sizes[0] > 100 > sizes[1] > max(sizes[2:])
 
 
 def test_typed_text_never_becomes_a_special_token(shipped, tasks):

@@ -56,7 +56,7 @@ def test_one_click_starts_a_run_whose_reasoning_streams_in(page, api, world):
 
 def test_pause_step_timeline_and_reset(page, api, world):
     alder = world.building("alder")
-    press(page, "Which bedroom has the yellow bed?")
+    press(page, "Which bedroom has the blue bedspread?")
     press(page, "Pause")
     at_rest(page)
     steps = shown_run(page, api)["steps"]

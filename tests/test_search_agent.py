@@ -194,6 +194,7 @@ def test_a_follow_up_that_names_nothing_looks_for_the_last_thing_named(searcher,
         ("My socks need washing", ["laundry room"]),
         ("Take me to the toaster.", ["toaster"]),
         ("I want to see the guitar", ["guitar"]),
+        ("Who is the president?", ["president"]),
         ("Turn left.", []),
     ],
 )

@@ -3,8 +3,8 @@ import { get } from "./api.js";
 import { element } from "./dom.js";
 
 const BY_HOUSE = {
-  alder: ["Which bedroom has the yellow bed?", "I haven't eaten all day.", "Any sign of an aquarium?"],
-  hazel: ["My niece is after the rocking horse.", "The green cupboards, up close.", "Any sign of a piano?"],
+  alder: ["Which bedroom has the blue bedspread?", "I haven't eaten all day.", "Any sign of an aquarium?"],
+  hazel: ["Which bedroom has the orange bed?", "The green cupboards, up close.", "Any sign of a piano?"],
   linden: ["Which bathroom has green tiles?", "I'm in the mood for some jazz.", "The little bonsai, up close."],
 };
 const BY_ROOM = {

@@ -16,7 +16,7 @@ from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.errors import UserError
 
 MAX_INSTRUCTION_TOKENS = 2000  # a character can make several, and attention costs their number squared
-REASONED_TOKENS = 100  # of a longer instruction, a cued reasoning reads only so many at the end
+REASONED_TOKENS, ABRIDGED_TOKENS = 100, 30  # past the first, a cued reasoning reads only the second, at the end
 
 
 class PromptWording(NamedTuple):
@@ -77,7 +77,7 @@ class Prompt:
         if self._cue and self._compact and len(token_ids) > REASONED_TOKENS:
             # The cue says what to describe, and a small model's text falls apart after more than it trained on.
             abridged = copy(self)
-            abridged._trunk = [Segment(None, [tokenizer.start, *token_ids[-REASONED_TOKENS:]], mutual=True)]
+            abridged._trunk = [Segment(None, [tokenizer.start, *token_ids[-ABRIDGED_TOKENS:]], mutual=True)]
             abridged._decisions, self._abridged = {}, abridged
 
     def _opening(self) -> str:

@@ -41,4 +41,4 @@ def verdict_probabilities(agent: Navigator, prefix_cache: PrefixCache, targets: 
     place -= len(answers[0])  # from the end, since an answer may open with the start token
     reading = prefix_cache.read(target.segment for target in targets)
     states = reading.states((target.segment, len(target.segment) + place) for target in targets)
-    return torch.stack([-agent.token_losses(states, digit.expand(len(states))) for digit in digits], 1).softmax(1)
+    return torch.stack([-agent.token_losses(states, digit.repeat(len(states))) for digit in digits], 1).softmax(1)
