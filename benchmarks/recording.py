@@ -57,7 +57,7 @@ def encode(frames: list[Frame]) -> bytes:
     sys.exit("the run is too long to fit: choose a shorter one")
 
 
-def main(instruction: str = "Find the kitchen, and stop by the stove.", building: str = "alder") -> None:
+def main(instruction: str = "Which bedroom has the blue bedspread?", building: str = "alder") -> None:
     with TemporaryDirectory() as scratch, serving(Path(scratch), None) as client, sync_playwright() as playwright:
         browser = playwright.chromium.launch(**BROWSER)
         page = browser.new_page(viewport={"width": 1280, "height": 720})
