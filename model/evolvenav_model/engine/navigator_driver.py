@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from evolvenav_model.engine.driver import Driver, Overrides, RunBatch
 from evolvenav_model.engine.session import Prediction, Session, most_likely
 from evolvenav_model.modeling.navigator import Navigator
-from evolvenav_model.perception import needs, pixel_matches
+from evolvenav_model.perception import pixel_matches
 from evolvenav_model.policy import Decision, choice_name
+from evolvenav_model.reading.reader import read
 from evolvenav_world.env.building import Building
 from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.env.walk import Walk
@@ -55,7 +56,7 @@ class NavigatorDriver(Driver):
     def warm_up(self) -> None:
         if self.navigator.config.search:
             pixel_matches.warm_up()
-            needs.landmark_needed("i'm hungry")
+            read("hello")
 
     def walk(self, building: Building, instruction: str, start: str, heading_rad: float, max_steps: int) -> Walk:
         return self.navigator.walk(building, instruction, start, heading_rad, max_steps)

@@ -9,15 +9,8 @@ import numpy as np
 from evolvenav_model.perception.siglip import LOGIT_SCALE, embed_phrases, embed_word_list, logits, of_things
 from evolvenav_model.perception.tagger import TAGS
 from evolvenav_world.views.embeddings import unit_vectors
-from evolvenav_world.views.landmarks import ROOMS
+from evolvenav_world.views.landmarks import COLOURS, ROOMS, SHADES
 
-COLOURS = ("white", "black", "grey", "brown", "red", "orange", "yellow", "green", "blue", "purple", "pink")
-SHADES = {
-    "gray": ("grey",), "teal": ("green", "blue"), "turquoise": ("green", "blue"), "navy": ("blue",),
-    "mustard": ("yellow", "brown"), "beige": ("white", "brown"), "cream": ("white", "yellow"), "sage": ("green",),
-    "salmon": ("pink", "orange"), "terracotta": ("orange", "brown", "pink"), "violet": ("purple",),
-    **{colour: (colour,) for colour in COLOURS},
-}  # fmt: skip
 COLOURED = ("bed", "sofa", "wall", "door", "chair", "tiles")
 HOME_ROOMS = 9  # the first of the list of rooms
 ROOM_OFFSET = -7.3  # puts a room's margin over the other rooms on the scale of a thing's logit

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evolvenav_model.perception.matches import has_pixels, match
-from evolvenav_model.perception.needs import landmark_needed
-from evolvenav_model.prompting.phrases import MAX_PHRASES, Phrase, find_phrases
+from evolvenav_model.prompting.phrases import MAX_PHRASES, find_phrases
 from evolvenav_model.prompting.sightings import SEEN_LOGIT
+from evolvenav_model.reading.restating import restated
 from evolvenav_world.env.panorama import Panorama
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.views.captions import SLOT_COUNT, SLOT_STEP_RAD
@@ -75,7 +75,10 @@ class Search:
 
     def __init__(self, run_map: RunMap, rarities: Mapping[str, float]):
         self._map, self._rarities = run_map, rarities
-        self.text, self.phrases, self.inherited = phrases_of(run_map)
+        self.text = restated(run_map)
+        self.phrases = find_phrases(self.text)
+        asked_before = {phrase.text for phrase in find_phrases(restated(run_map.earlier))} if run_map.earlier else set()
+        self.repeats = bool(self.phrases) and set(self.names) <= asked_before
         self.from_pixels = has_pixels(run_map.start)
         self._steps: list[Progress] = []
         self._evidence: dict[Candidate, Evidence] = {}
@@ -209,7 +212,7 @@ class Search:
             viewpoint == progress.previous,
             earlier is not None,
             earlier is not None and viewpoint == earlier.start.viewpoint,
-            self.inherited,
+            self.repeats,
             bool(self.phrases),
             math.exp(-steps_left / 3) * 2,
             math.tanh(progress.frontier / 4),
@@ -219,20 +222,3 @@ class Search:
             math.tanh(nearest_m / 2) * 2 - 1,
         ]
         return np.array(numbers, np.float32)
-
-
-def searched_for(run_map: RunMap) -> str:
-    """The instruction as a searching agent reads it. Where there are pictures, a need becomes what would meet it."""
-    text, start = " ".join(run_map.instruction.lower().split()), run_map.start
-    simulated = start.matches is not None  # training's matches are for the instruction's own phrases
-    landmark = landmark_needed(text) if has_pixels(start) and not simulated else None
-    return f"find the {landmark}" if landmark else text
-
-
-def phrases_of(run_map: RunMap) -> tuple[str, list[Phrase], bool]:
-    """The text that they lie in, the phrases, and whether they are an earlier instruction's: "no, the other one"."""
-    text = searched_for(run_map)
-    phrases = find_phrases(text)
-    if phrases or not run_map.earlier:
-        return text, phrases, False
-    return *phrases_of(run_map.earlier)[:2], True

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from evolvenav_world.views.landmarks import SHADES
+
 MAX_PHRASES = 6
 MAX_PHRASE_WORDS = 4
 
@@ -31,7 +33,8 @@ FUNCTION_WORDS = frozenset(
     sits sitting skip stand standing stands start started starting stay step stop stopping straighten take taking tell
     think tidy try trying turn turning use veer visit wait waiting walk walked walking wanna want wants went wipe wish
     ah backward backwards began begin beginning came cool feel good great love lovely nice perfect previous ready
-    remain everything wanted
+    remain everything wanted adjacent adjoining adjoins alongside attached bigger biggest borders connected connects
+    contains distant joins lacking lacks larger largest links made missing neighbouring opens shares smaller smallest
     """.split()  # noqa: SIM905
 )
 # Names that hold one of those words.
@@ -42,8 +45,9 @@ COMPOUNDS = (
     r"|(?<=tv )stand|(?<=coat )stand|end(?= table)|(?<=washing )up|exit(?= sign)|step(?= (?:ladder|stool))"
     r"|(?<=teddy )bear|(?<=trash )can|(?<=garbage )can|(?<=watering )can|(?<=shower )head|(?<=chess )set"
 )
+COLOUR = re.compile(rf"\b(?:{'|'.join(SHADES)})\b")
 BARE = frozenset({"room", "rooms", "area", "house", "home", "floor", "front", "steps", "middle", "corner", "robot"})
-_WORD = re.compile(rf"\b(?P<compound>{COMPOUNDS})|(?P<word>[^\W\d_]+(?:-[^\W\d_]+)*)(?:['’]\w+)?|\S")
+_WORD = re.compile(rf"\b(?P<compound>{COMPOUNDS})|(?P<word>[^\W\d_]+(?:-[^\W\d_]+)*)(?:['’]\w+|(?<=s)['’])?|\S")
 
 
 class Phrase(NamedTuple):

@@ -6,12 +6,13 @@ from random import Random
 from typing import NamedTuple
 
 from evolvenav_model.config import AgentConfig
-from evolvenav_model.prompting.evidence import Search, searched_for
+from evolvenav_model.prompting.evidence import Search
 from evolvenav_model.prompting.move_names import MoveNames
 from evolvenav_model.prompting.pointers import spell_out
 from evolvenav_model.prompting.segments import NO_TOKEN, Role, SceneToken, Segment
 from evolvenav_model.prompting.template import STOP_SENTENCE
 from evolvenav_model.prompting.tokenizer import Tokenizer
+from evolvenav_model.reading.restating import restated
 from evolvenav_world.env.run_map import Candidate, RunMap
 from evolvenav_world.errors import UserError
 
@@ -62,7 +63,7 @@ class Prompt:
         self._cue = config.cue
         self._compact = config.prompt == "compact"
         self._wording = WORDINGS[config.prompt]
-        self._instruction = searched_for(run_map) if config.search else run_map.instruction
+        self._instruction = restated(run_map) if config.search else run_map.instruction
         token_ids = tokenizer.encode(self._opening())
         if len(token_ids) > MAX_INSTRUCTION_TOKENS:
             raise UserError(
@@ -88,7 +89,7 @@ class Prompt:
         return list(self._tokenizer.encode(text))
 
     def _phrase_tokens(self) -> dict[int, int]:
-        if not self.search or self.search.inherited:
+        if not self.search:
             return {}
         ends = [end - 1 for _, end in self._tokenizer.spans(f" {self.search.text}")]
         return {

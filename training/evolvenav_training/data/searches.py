@@ -20,6 +20,7 @@ from evolvenav_world.instructions.targets import Namer, Referent
 from evolvenav_world.views.landmarks import landmarks_in
 
 THINNED_SHARE = 0.25
+OWN_WORDING_SHARE = 0.1  # of requests that are not restated, as where there are captions alone
 WEAK_LOGIT = (-3.6, 0.4)  # mean and spread: after a goal that matches less, the expert looks everywhere else first
 GUIDED = ("route", "order", "nonsense")  # kinds that say the way, so nothing is searched for
 
@@ -32,10 +33,14 @@ class Variant:
         self.tagged = as_tagged(home.building, rng, sloppiness=rng.choice((0.4, 0.4, 0.6, 1.0)))
 
 
+def true_home(house: House) -> Home:
+    building = true_building(house, f"house{house.seed}")
+    return Home(building, Visibility(house), {v: position[:2] for v, position in building.positions.items()})
+
+
 class SearchHouse:
     def __init__(self, house: House):
-        rng, building = Random(house.seed), true_building(house, f"house{house.seed}")
-        home = Home(building, Visibility(house), {v: position[:2] for v, position in building.positions.items()})
+        rng, home = Random(house.seed), true_home(house)
         self._whole, self._thinned = Variant(home, rng), Variant(home.thinned(rng), rng)
 
     def example(self, rng: Random, max_steps: int, typo_share: float) -> Example | None:
@@ -44,7 +49,9 @@ class SearchHouse:
         if not (request := write_request(home, rng)):
             return None
         episode = request.episode
-        if rng.random() < typo_share:
+        if request.gist and rng.random() > OWN_WORDING_SHARE:
+            episode = replace(episode, instruction=request.gist.plainly)
+        elif not episode.earlier and rng.random() < typo_share:
             episode = replace(episode, instruction=mistyped(episode.instruction, rng))
         texts = [*([episode.earlier.instruction] if episode.earlier else []), episode.instruction]
         phrases = [phrase.text for text in texts for phrase in find_phrases(" ".join(text.lower().split()))]

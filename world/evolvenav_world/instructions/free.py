@@ -7,23 +7,21 @@ from typing import NamedTuple
 
 from evolvenav_world.datasets.episodes import EarlierRun, Episode
 from evolvenav_world.instructions import requests
+from evolvenav_world.instructions.gist import Gist
 from evolvenav_world.instructions.grammar import say, sentence
 from evolvenav_world.instructions.home import Goal, Home
 from evolvenav_world.instructions.names import MOODS, WISHES
 from evolvenav_world.instructions.needs import NEEDS
-from evolvenav_world.instructions.orders import FOLLOW_UPS
+from evolvenav_world.instructions.orders import ORDERS
 from evolvenav_world.instructions.relations import order, relation
 from evolvenav_world.instructions.targets import NOWHERE, Namer, Referent, Target
 from evolvenav_world.instructions.vocabulary import ERRANDS, SMALL_TALK
 
 KINDS = {
-    "room": 7, "listed": 9, "looks": 14, "unlisted": 9, "need": 4, "route": 17, "order": 13, "relation": 14,
-    "absent": 14, "follow_up": 16, "nonsense": 1,
+    "room": 9, "listed": 9, "looks": 15, "unlisted": 10, "need": 1, "route": 17, "order": 8, "relation": 14,
+    "absent": 11, "follow_up": 14, "nonsense": 1,
 }  # fmt: skip
-FOLLOW_UP_KINDS = {
-    "other": 4, "other_one": 2.5, "back_to_start": 3, "back_one": 1, "back_to": 1.5, "next": 3, "correction": 2,
-    "then": 5, "one_with": 1.5, "closer": 0.7,
-}  # fmt: skip
+FOLLOW_UP_KINDS = {"other": 4, "wrong": 3, "further": 2, "back_to_start": 2, "back_to": 1.5, "then": 8}
 NAMED = ("room", "listed", "looks", "unlisted")
 TRIES = 25  # for a kind, which may not fit the house or the start
 
@@ -32,6 +30,7 @@ class Request(NamedTuple):
     episode: Episode
     best: tuple[str, ...]  # where the expert stops
     mentions: dict[str, Referent]
+    gist: Gist | None = None  # None where the wording must stay: a route's, or a need's
     hint: Referent | None = None  # what the instruction's other words may look like
     found: str = ""  # the landmark that meets a need
 
@@ -57,16 +56,20 @@ def _first(namer: Namer, kind: str, start: str, heading_rad: float) -> Request |
     if kind == "need":
         return _need(namer, start, heading_rad)
     if kind == "nonsense":
-        return _request(namer, kind, Target(requests.no_instruction(rng), NOWHERE), start, heading_rad)
-    if kind == "order":
-        target = order(namer, start, heading_rad)
+        gist, text, goal = Gist(kind), requests.no_instruction(rng), NOWHERE
+    elif kind == "order":
+        intent, goal = order(namer, start, heading_rad)
+        if not goal.best:
+            return None
+        gist, text = Gist(intent), _chat(namer, say(rng, ORDERS[intent]))
     else:
         target = relation(namer, start) if kind == "relation" else _named(namer, kind)
-        if target and (kind == "absent" or target.goal.best) and (start not in target.goal.best or rng.random() < 0.3):
-            target = target._replace(text=_ask(namer, target, start))
-        else:
+        if not target or not (kind == "absent" or target.goal.best):
             return None
-    return target and _request(namer, kind, target._replace(text=_chat(namer, target.text)), start, heading_rad)
+        if start in target.goal.best and rng.random() < 0.7:
+            return None
+        gist, text, goal = Gist("find", target.text), _chat(namer, _ask(namer, target, start)), target.goal
+    return _request(namer, kind, Target(text, goal), start, heading_rad)._replace(gist=gist)
 
 
 def _named(namer: Namer, kind: str) -> Target:
@@ -130,58 +133,58 @@ def _need(namer: Namer, start: str, heading_rad: float) -> Request | None:
 
 
 def _follow_up(namer: Namer, start: str, heading_rad: float) -> Request | None:
+    """Both of its instructions are in the plain wording."""
     home, rng, building = namer.home, namer.rng, namer.building
     [kind] = rng.choices(list(FOLLOW_UP_KINDS), list(FOLLOW_UP_KINDS.values()))
     for _ in range(TRIES):
         namer.mentions = {}
-        first = _named(namer, rng.choice(NAMED[:2] if kind.startswith("other") else NAMED))
-        if len({home.room_of[viewpoint] for viewpoint in first.goal.best}) > kind.startswith("other"):
+        first = _named(namer, rng.choice(NAMED[:2] if kind == "other" else NAMED))
+        if len({home.room_of[viewpoint] for viewpoint in first.goal.best}) > (kind == "other"):
             break
     else:
         return None
+    ends = _mistaken_ends(namer) if kind == "wrong" or (kind == "then" and rng.random() < 0.2) else first.goal.best
     detour = rng.choice(home.viewpoints) if rng.random() < 0.35 else start
-    path = [*building.shortest_path(start, [detour])[:-1], *building.shortest_path(detour, first.goal.best)]
+    path = [*building.shortest_path(start, [detour])[:-1], *building.shortest_path(detour, ends)]
+    path = path[: -rng.choice((1, 1, 2, 3))] if kind == "further" else path
     if len(path) < 2:
         return None
-    earlier = EarlierRun(sentence(_ask(namer, first, start)), heading_rad, tuple(path))
-    earlier_mentions = {text: replace(each, is_goal=kind.startswith("other")) for text, each in namer.mentions.items()}
+    earlier = EarlierRun(Gist("find", first.text).plainly, heading_rad, tuple(path))
+    same_goal = kind in ("other", "wrong", "further")
+    earlier_mentions = {text: replace(each, is_goal=same_goal) for text, each in namer.mentions.items()}
     namer.mentions, facing_rad = {}, building.links[path[-2]][path[-1]].heading_rad
-    if not (request := _second(namer, kind, first, path, facing_rad)):
+    if not (request := _second(namer, kind, first, path, facing_rad)) or not request.gist:
         return None
-    episode = replace(request.episode, earlier=earlier)
+    episode = replace(request.episode, instruction=request.gist.plainly, earlier=earlier)
     return request._replace(episode=episode, mentions=earlier_mentions | request.mentions)
+
+
+def _mistaken_ends(namer: Namer) -> tuple[str, ...]:
+    """By a thing that nearly fits what was named, or else in any room."""
+    rivals = [thing for each in namer.mentions.values() if each.kind == "look" for thing in each.rivals]
+    return namer.home.beside(rivals).best or namer.home.in_room[namer.any_room()]
 
 
 def _second(namer: Namer, kind: str, first: Target, path: list[str], heading_rad: float) -> Request | None:
     home, rng, here = namer.home, namer.rng, path[-1]
     if kind == "then":
-        request = _first(namer, rng.choice((*NAMED, "room", "need", "order", "order", "absent")), here, heading_rad)
-        if not request or rng.random() < 0.5:
-            return request
-        text = sentence(say(rng, FOLLOW_UPS[kind], request.episode.instruction.lower()))
-        return request._replace(episode=replace(request.episode, instruction=text))
-    if kind.startswith("other"):
+        then = rng.choice((*NAMED, *NAMED, "room", "room", "relation", "order", "order", "order", "order", "absent"))
+        return _first(namer, then, here, heading_rad)
+    target, intent = first, kind
+    if kind in ("other", "wrong"):
         elsewhere = (tuple(v for v in some if home.room_of[v] != home.room_of[here]) for some in first.goal)
-        target = Target(first.text, Goal(*elsewhere))
-    elif kind in ("back_to_start", "back_one"):
-        back = (path[0 if kind == "back_to_start" else -2],)
-        target = Target("", Goal(back, back))
+        target, intent = Target(first.text, Goal(*elsewhere)), "other"
+    elif kind == "back_to_start":
+        target = Target("", Goal((path[0],), (path[0],)))
     elif kind == "back_to":
         room = home.room_of[rng.choice(path)]
-        target = Target(namer.room_name(room), home.inside([room]))
+        thing = namer.any_thing(room)
+        if rng.random() < 0.7:
+            target = Target(namer.room_name(room), home.inside([room]))
+        else:
+            target = Target(namer.name(rng, home.word(thing)), home.beside(namer.alike(thing)))
         namer.mark_goal()
-    elif kind == "one_with":
-        target = namer.room_by_its_thing(rng.choice(home.rooms_called(home.label(home.room_of[here]))))
-        namer.mark_goal()
-    elif kind == "closer":
-        thing = namer.any_thing(home.room_of[here])
-        target = Target(namer.name(rng, home.word(thing)), home.beside(namer.alike(thing)))
-        namer.mark_goal()
-    else:
-        target = _named(namer, rng.choice((*NAMED, "room", "room")))
     if not target.goal.best or here in target.goal.best:
         return None
-    episode_kind = "order" if kind in ("back_to_start", "back_one") else "relation" if "other" in kind else "follow_up"
-    return _request(
-        namer, episode_kind, target._replace(text=say(rng, FOLLOW_UPS[kind], target.text)), here, heading_rad
-    )
+    episode_kind = {"back_to_start": "order", "other": "relation"}.get(intent, "follow_up")
+    return _request(namer, episode_kind, target, here, heading_rad)._replace(gist=Gist(intent, target.text))

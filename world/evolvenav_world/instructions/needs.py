@@ -1,9 +1,8 @@
 """Whole utterances that call for a room or thing without naming it. The patterns are model-written."""
 
-import re
+from evolvenav_world.instructions.orders import patterns
 
-# A semicolon or the end of a line ends a pattern.
-_NEEDS = {
+NEEDS = patterns({
     "kitchen": """i could murder a (cuppa|sandwich|bacon roll); my (stomach|tummy|belly) is (rumbling|growling)
         i'm (famished|peckish|ravenous|parched); i (skipped|missed) (breakfast|lunch); i've got the munchies
         (i'm craving|i fancy|i feel like making) (pancakes|an omelette|noodles|a smoothie|popcorn|a curry)
@@ -17,7 +16,12 @@ _NEEDS = {
         (brew|pour) me some (tea|coffee|juice); the caterers want to (start|unload|prep)
         it's my turn to (cook|do the dishes|be chef); i have to (marinate|season|defrost) the (chicken|fish)
         is there anything to (eat|nibble|snack on)?; i'd love a bowl of (cereal|porridge|soup)
-        the baby's bottle needs (warming|sterilising); where does the food get (made|prepared|cooked)?""",
+        the baby's bottle needs (warming|sterilising); where does the food get (made|prepared|cooked)?
+        i'm (so |really |a bit |)(hungry|thirsty|starving)
+        i (need|want|could use) (a|some) (coffee|tea|snack|food|drink)
+        (can i|where can i|i want to) get (a glass of water|something to (eat|drink)|a bite); feed me
+        (i have|there are) (some |)(dirty |)(dishes|plates|pans) to (wash|do|put away)
+        let's (cook|make) (dinner|eggs)""",
     "bathroom": """i (really |)need (a wee|to go|to relieve myself|to spend a penny); my bladder is about to burst
         i (need|want|have) to (floss|gargle|powder my nose); i've got (spinach|something) stuck in my teeth
         my breath (stinks|smells of garlic); i'm (covered in|caked in) (mud|sweat|sand|grime)
@@ -29,7 +33,10 @@ _NEEDS = {
         i'd like to (clean myself up|wash up|get cleaned up); where are the facilities?; i can't hold it( in|) any more
         time for my (skincare|grooming) routine; i got (soap|sunscreen|dust) in my eye; i feel (grubby|sticky|gross)
         i need to (dye|rinse|condition) my hair; this (loo roll|toilet paper|bar of soap) needs putting away
-        where's the (ladies|gents|little boys' room)?; my (stomach is upset|tummy is playing up)""",
+        where's the (ladies|gents|little boys' room)?; my (stomach is upset|tummy is playing up)
+        i (need|have|gotta) (to |)(pee|use the facilities|freshen up|wash my (hair|hands|face)|brush my teeth)
+        i'm (all |so |)(sweaty|dirty|smelly|filthy)( and need a wash|)
+        where can i (wash|clean up|shave|freshen up)?""",
     "bedroom": """i can (barely|hardly) keep my eyes open; i can't stop yawning; it's (way |)past my bedtime
         i'm (knackered|shattered|worn out|wiped out|drowsy|beat); time to (hit the hay|hit the sack|turn in)
         (the jet lag|this night shift) is (killing me|catching up with me); i could (sleep|snooze) for a week
@@ -40,7 +47,10 @@ _NEEDS = {
         i'd like an early night; where can i (change my outfit|get undressed) in private?; off to dreamland
         time to read the little one a goodnight story; i left my (nightie|slippers|sleep mask) where i slept
         i have to set my alarm and (rest|doze); i'm dead on my feet; the doctor ordered (rest|a lie-down)
-        where do i spend the night?; i want a (lie-in|snooze|power nap)""",
+        where do i spend the night?; i want a (lie-in|snooze|power nap)
+        i'm (so |really |)(tired|exhausted|sleepy); i (need|want) (a nap|to sleep|to lie down|some rest|to go to bed)
+        where (can|do|could) (i|we|my guests|the baby) (sleep|nap|rest|lie down|crash)?
+        (bedtime|nap time|goodnight)""",
     "living room": """i (just |)want to (unwind|kick back|veg out|wind down|loaf about); where does everyone hang out?
         (the visitors|our friends|the in-laws) need somewhere to sit and chat; it's (movie|game|quiz) night
         let's play (charades|board games|cards) somewhere comfy; where does the family gather in the evening?
@@ -62,7 +72,9 @@ _NEEDS = {
         (eight|six|ten) people are coming to eat; time to clear away after the meal; let's say grace and eat
         where is (breakfast|brunch|the buffet) served?; i'm late for the family meal; let's break bread
         the (fondue|casserole|lasagne) is ready to be eaten; i want a (formal|sit-down) (lunch|meal)
-        where do we cut and share the birthday cake?; the guests are waiting to be (fed|served)""",
+        where do we cut and share the birthday cake?; the guests are waiting to be (fed|served)
+        (dinner|lunch|food) is (ready|on the table)(, where do we sit?|)
+        where (do|can) we (have|eat) (dinner|lunch)?""",
     "office": """where do i charge my laptop and answer emails?; i have a (deadline|report due|presentation) tomorrow
         my (zoom|teams|conference) (call|meeting) starts (soon|in five minutes); my boss wants the figures today
         i need to (print|scan|photocopy|shred) (a contract|some documents|my ticket); time to do my (taxes|accounts)
@@ -73,7 +85,9 @@ _NEEDS = {
         i have to (update|prepare) (a spreadsheet|my slides|my cv); a client is (ringing|calling) about the project
         my inbox is overflowing; where are the (insurance|mortgage|tax) papers kept?; i've got an assignment to write
         let's (draft|go over) the (budget|business plan|proposal); i need to (code|program|do some research)
-        my (webinar|online lecture) is starting; where can i (sign|fill in) these forms?; i have to do overtime""",
+        my (webinar|online lecture) is starting; where can i (sign|fill in) these forms?; i have to do overtime
+        i (have|need|gotta|must) (to |)(work|get some work done|finish my (report|homework|budget)|send some emails)
+        (where can i|somewhere to|a quiet place to) (work|study|take a (work|video) call|do paperwork|write code)""",
     "laundry room": """my (shirt|blouse|dress|tie) has a stain; i (spilled|spilt) (wine|ketchup|gravy) on my trousers
         i've run out of clean (socks|underwear|shirts); these (sheets|towels|jeans) (stink|need a wash|are filthy)
         my (suit|skirt|uniform) is (wrinkled|creased|crumpled); i have a pile of ironing; the hamper is overflowing
@@ -83,7 +97,9 @@ _NEEDS = {
         i need to (hand wash|soak) my delicates; where can i hang wet things?; i have to empty the lint trap
         i came back from holiday with a bag of dirty clothes; one of my socks went missing in the wash
         the baby's (bibs|onesies) need washing; there are grass marks on my shorts; i need some (pegs|clothespins)
-        where do i (iron|steam) a (shirt|collar)?; my t-shirt (reeks|smells) of smoke; the bedding needs freshening""",
+        where do i (iron|steam) a (shirt|collar)?; my t-shirt (reeks|smells) of smoke; the bedding needs freshening
+        my (clothes|socks|jeans|shirts) (are dirty|need washing|smell)
+        (i need|time) to (do|start) the (laundry|washing)""",
     "gym": """i (want|need) to (burn|work off) (some calories|that pizza|some energy); it's (leg|arm|chest) day
         time to (pump iron|break a sweat|get ripped|bulk up); i have to do my (squats|push-ups|sit-ups|lunges|crunches)
         i'm (out of shape|getting flabby|so unfit); my (trainer|coach|physio) is waiting; let's get fit
@@ -110,7 +126,8 @@ _NEEDS = {
     "television": """my (show|programme|soap|favourite series) is (on|starting); the match kicks off (soon|now)
         let's (binge|stream) (netflix|a box set|something); the kids want cartoons; what's on tonight?
         i want to (catch|see) the (forecast|headlines|highlights); let's play (xbox|playstation|video games)
-        i feel like (channel surfing|a documentary|a sitcom)""",
+        i feel like (channel surfing|a documentary|a sitcom)
+        (where can i|i want to|let's) (watch|catch up on|put on) (my shows|a series|a movie|the football|something)""",
     "piano": """i want to tickle the ivories; time to (practise|practice|rehearse) (my sonata|arpeggios|chords)
         i feel like playing (mozart|beethoven|ragtime|a nocturne); the tuner (is here|has arrived)
         my recital is (tomorrow|next week); i'll accompany you while you sing; let me play you a (melody|waltz)""",
@@ -128,21 +145,27 @@ _NEEDS = {
         i want to watch the (flames|embers); where does the (kindling|firewood) go?""",
     "bookshelf": """i need (a good read|a dictionary|an atlas); i've finished this (novel|paperback), where does it go?
         i fancy (a thriller|some poetry|a biography|a whodunnit); let me look it up in the encyclopedia
-        have they got any (dickens|austen|tolkien)?; i want to browse the (titles|literature|classics)""",
+        have they got any (dickens|austen|tolkien)?; i want to browse the (titles|literature|classics)
+        (i'd like|i want|i'm looking for|find me) (something|anything) (good |fun |)to read; i feel like reading""",
     "couch": """my (feet|legs) are (killing me|aching); i want to (sprawl|flop|stretch) out on something soft
         let's (cuddle|snuggle) up; the remote slipped between the cushions; i need to take the weight off my feet
-        somewhere soft for three of us to sit; i want to (slump|sink) into some cushions""",
+        somewhere soft for three of us to sit; i want to (slump|sink) into some cushions
+        (i need|i want|somewhere) to (sit down|sit|have a seat|rest my legs|put my feet up)( for a bit|)""",
     "bathtub": """i (want|deserve) a long hot soak; time for (bubbles|bubble time); i bought a bath bomb
         my (sore|aching) muscles need (soaking|epsom salts); the rubber duck wants a swim
         i have to bathe the (baby|toddler|puppy); i want to (wallow|lie back) in warm water""",
     "shower": """i need a quick rinse; i'm (drenched in sweat|all sweaty) after (my run|training); i (stink|reek)
         let me wash off the (chlorine|sea salt|sand); i want to stand under hot water; i need to hose myself down
-        time to (lather up|shampoo my hair)""",
+        time to (lather up|shampoo my hair)
+        i (need|want|have) to (rinse off|wash my hair|hose myself down)( after my run|)""",
     "toilet": """i need a number (one|two); i (have|need) to (poo|poop|tinkle|urinate); i'm desperate for a (wee|pee)
         (someone|somebody) forgot to flush; where do i flush this?; who left the seat up?; i need the throne""",
     "wardrobe": """i have nothing to wear; i need to (pick|choose) an outfit; where are the (hangers|coat hangers)?
         this (suit|gown|blazer) needs hanging up; let me (get|grab) a (cardigan|clean shirt|smart jacket)
-        where do the ironed (shirts|dresses) go?; time to put away my winter clothes""",
+        where do the ironed (shirts|dresses) go?; time to put away my winter clothes
+        i have (a suitcase of|a bag of|a pile of|some) (clean |)clothes to (put away|hang up|unpack)
+        where (do|can|should) i (hang|keep|store|put) my (clothes|dresses|shirts|suits)?
+        i need to get (changed|dressed)""",
     "mirror": """how do i look?; is my (tie|parting|hat) straight?; i want to see my reflection; does this suit me?
         i need to (check|touch up|fix) my (lipstick|mascara|eyeliner); is there something on my face?
         let me (admire|see) my new (haircut|outfit)""",
@@ -166,6 +189,15 @@ _NEEDS = {
         i'd like to (sprint|walk briskly) without going out""",
     "door": """(someone|somebody) is knocking; the (courier|pizza|postman|delivery) is here; the bell just rang
         my (taxi|cab|ride) is (here|outside|waiting); did i lock up?; i'm (leaving|heading out|off home) now
-        how do i get out of this (house|building)?; the dog (wants|needs) (walkies|letting out)""",
-}
-NEEDS = {landmark: tuple(re.split(r"[;\n] *", text)) for landmark, text in _NEEDS.items()}
+        how do i get out of this (house|building)?; the dog (wants|needs) (walkies|letting out)
+        (the pizza guy|the courier|a neighbour|my date|the postman) is (knocking|ringing|outside|at the door)
+        (i'm ready to go|time to go home|we're leaving)(,|.) (show me out|where's the way out?|see me out); ding dong
+        (show|see|let) (me|us) out; (i want|i need|how) to (leave the house|go home|get outside)""",
+    "garden": """(the kids|the children|the dogs) want to (play|run around) (outside|outdoors)
+        i'd like to see some grass
+        time to (mow the lawn|pull weeds|rake the leaves|plant bulbs); let's kick a ball (about|around)
+        where can (the kids|we|they) (play|run about|let off steam) outside?; i feel like (gardening|a picnic)""",
+    "toys": """(my toddler|the kids|the little one|my daughter|my son) (is bored|wants to play|needs entertaining)
+        is there (anything|something) for (children|a child|the baby) to play with?; it's playtime
+        (the twins|my grandson|the children) would like something to (play with|cuddle)""",
+})  # fmt: skip

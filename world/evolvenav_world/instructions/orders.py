@@ -1,9 +1,9 @@
-"""Short orders, places told by their relations, and second instructions. The patterns are model-written."""
+"""Short orders, and places told by their relations. The patterns are model-written."""
 
 import re
 
 
-def _patterns(texts: dict[str, str]) -> dict[str, tuple[str, ...]]:
+def patterns(texts: dict[str, str]) -> dict[str, tuple[str, ...]]:
     """A semicolon or the end of a line ends a pattern."""
     return {key: tuple(re.split(r"[;\n] *", text)) for key, text in texts.items()}
 
@@ -21,7 +21,7 @@ _DOOR = """(go|walk|head|step|pass) through the (door|doorway|opening) (on|to) (
     there's a (door|doorway) (on|to) your SIDE(,|.) (go through|take it|wait just inside)
     (turn|go|head) SIDE into the next room; (exit|leave) (by|via|through) the door on (the|your) SIDE"""
 
-ORDERS = _patterns({
+ORDERS = patterns({
     "stay": """(stay|wait|remain|stop) (right |)(here|there|where you are); (don't|do not) (move|go anywhere)
         (stay put|stand still|hold still|keep still|sit tight); (stop|halt|freeze|wait|stay)(!|); stand by
         hold (your |this |)position; (no need to|you don't have to) (move|go anywhere); do nothing
@@ -80,7 +80,7 @@ ORDERS = _patterns({
 })  # fmt: skip
 
 # Noun phrases without the leading article.
-RELATIONS = _patterns({
+RELATIONS = patterns({
     "other": """other {}; other {}(, not this one|, not the one we're in); {} (that |)(we're|you're|i'm) not in
         {} (other than|besides|apart from) this one; {} that isn't this one; (different|second) {}(| from this one)
         {}, (but |)not this one""",
@@ -90,66 +90,28 @@ RELATIONS = _patterns({
         {} that's the longest walk (away|from here); (far|farther|further) {}""",
     "next_to": """{0} (right |)(next to|beside|by) the {1}; {0} (adjoining|adjacent to|neighbouring|alongside) the {1}
         {0} next door to the {1}; {0} that (shares a wall with|borders|adjoins) the {1}
-        {0} (that's|which is) (just |right |)(next to|beside) the {1}""",
+        {0} (that's|which is) (just |right |)(next to|beside) the {1}; {0} next to the {1}; {0} next to the {1}""",
+    "nearest_to": """{0} (nearest|closest to|nearest to|nearer|closer to|near|by|close to) the {1}
+        {0} (that's|is|which is) (nearest|closest to|nearer) the {1}""",
+    "farthest_from": """{0} (farthest|furthest|far|further|furthest away) from the {1}
+        {0} (that's|is) (farthest|furthest) from the {1}; {0} at the (other|opposite) end of the hall from the {1}""",
+    "stairs": """{} (right |)at the END of the stairs; {} (by|next to|near) the END of the (stairs|staircase)""",
+    "hall_end": """{} at the (far |very |)end of the (hall|hallway|corridor)""",
     "opposite": """{0} (directly |right |)(opposite|across from) the {1}; {0} facing the {1}
         {0} across the (hall|hallway|corridor) from the {1}; {0} (that's|which is) (just |)opposite the {1}
         {0} on the (other|opposite) side of the (hall|corridor) from the {1}""",
-    "behind": """{0} (behind|beyond|past) the {1}; {0} (just |)(off|through) the {1}; {0} at the back of the {1}
+    "behind": """{0} (behind|beyond|past) the {1}; {0} (just |)(off|through|attached to|connected to|outside) the {1}
+        {0} at the back of the {1}
         {0} (that |)you (reach|get to|enter) (through|via|from) the {1}; {0} that (opens|leads) off the {1}
         {0} on the (far|other) side of the {1}""",
     "without": """{0} without (a|the) {1}; {0} with no {1}( in it|); {0} (that|which) (has no|doesn't have a) {1}
         {0} (that lacks|lacking|that's missing) a {1}; {0} where there (is no|isn't a) {1}""",
     "thing_by": """{0} (right |)(next to|beside|by|near) the {1}; {0} (close|closest|nearest) to the {1}
         {0} (that's|which is|that stands) (beside|next to|near) the {1}; {0} (alongside|over by) the {1}
-        {0} with the {1} (next to|beside) it""",
+        {0} with the {1} (next to|beside|on) it; {0} (on|above|under|over|in front of|behind|and) the {1}""",
     "between": """{0} (in |)between the {1} and the {2}; {0} that (links|connects|joins) the {1} (and|to|with) the {2}
         {0} (that's|which is|that lies) between the {1} and (the |){2}; {0} on the way from the {1} to the {2}""",
     "next_door": """{} next door; (next|neighbouring|adjoining|adjacent) {}; {} (next to|beside|adjoining) this one
         {} on the other side of (the|this) wall""",
     "far_end": """(far|other|opposite) (end|side|corner) of (this|the) (room|room|{})""",
-})  # fmt: skip
-
-# What a person says once the agent has stopped.
-FOLLOW_UPS = _patterns({
-    "other": """(no, |nope, |)the other {}; (wrong|not this|not that) {}(, try another|, find the other one|)
-        (find|try|show me|go to) (another|a different) {}; is there (another|a second|one more) {}?
-        i (meant|wanted|was thinking of) (the other|a different) {}; (that's|this is) the wrong {}(, keep looking|)
-        there (should|must) be another {}( somewhere|); (this|that) isn't the {} i (meant|wanted|had in mind)
-        (now|next,) the other {}; any other {}(?| will do)""",
-    "other_one": """(no, |nope, |sorry, |)the other one; (wrong|not this|not that) one(, try again|, keep looking|)
-        (find|try|show me|go to) (another|a different) one; is there (another|a second) one?; any others?
-        i (meant|wanted|was thinking of) (the other|a different) one; (that's|this is) not the one( i meant|)
-        there (should|must) be another( one|); (close|nice try|almost), but (it's the other one|not this one)
-        (another|a different) one( please|)""",
-    "back_to_start": """go back; (now |ok, |please |)(go|come|head|take me) back; return( to the start| to base|)
-        (go|head|walk|take me) back to (the (start|beginning)|where (you|we) (started|began)); back to the start
-        (return|go back) to (your|the|our) (starting|original|initial) (point|position|spot); back to square one
-        retrace (your|our) steps( to the start| all the way|); (go|come) (all the way back|back the way you came)
-        (go back|return) to where (you|we) (came from|set off|were at first); go back( please| now|); back
-        (go |take me |)back to where (you|we|i) (were|was)( before|)""",
-    "back_one": """(go|move|step) back (one|a|a single) (step|spot|move); (one|a) step back; back (up |)one
-        (undo|take back|reverse) (the|your|that) last (step|move); (go back|return) to the (previous|last) (spot|point)
-        (you went|that's) (one step|a step|a bit) too far(, back up|); you overshot(, step back| by one step)
-        take (a|one) step back; (go back|return) to where you were (one step|a step|one move) ago""",
-    "back_to": """(go|head|walk|come|take me) back to the {}; return to the {}; back to the {}( please|)
-        (go to|find) the {} (we|you) (passed|went past|saw) (earlier|before|on the way); (revisit|backtrack to) the {}
-        (let's|i want to|can we) see the {} again; (we|you) (passed|walked past) a {}(,|.) go back (there|to it)
-        remember the {}? (go|take me) back there; (retrace your steps|turn back) (to|as far as) the {}""",
-    "next": """(and |ok |good, |)now (the|to the|find the|go to the) {}; (next|next up|next stop)(,|:) the {}
-        (and |)then the {}; (and|what about|how about) the {}?; the {} (next|now); (on|onwards|off) to the {}
-        (thanks|great|perfect|lovely)(,|.|!) now (take me to|show me|where's) the {}; from here,( go to|) the {}
-        (i'd also like|i also want) to see the {}; (let's |)(move on|carry on|continue) to the {}""",
-    "correction": """(no|nope|sorry|oops), i (meant|said|wanted) the {}; (actually|on second thought), the {}
-        (not here|wrong place|that's not it)(,|.) (i need|find|go to) the {}; the {}, (i said|i mean|not this)
-        (my (mistake|bad)|i misspoke|typo)(,|:) (i meant |it should be |)the {}; (go to|find|try) the {} instead
-        (scratch|forget|cancel) that(,|.) (go to |find |)the {}; i changed my mind(,|.) (take me to |)the {}
-        (no no|no|wait), the {}; (make that|i was asking for|what i really want is) the {}""",
-    "one_with": """(no,|nope,|not this one,|wrong one.|i meant|i wanted|sorry,) the one (with|that has) the {}
-        (try|find|go to|what about) the one with (the|a) {}""",
-    "closer": """(get |go |move |come |a bit |)(closer|nearer) to the {}; (walk|go) right up to the {}
-        (now |)stand (by|next to|in front of) the {}""",
-    "then": """(and |)then {}; (and |ok |okay, |right, )now {}; (next|after that|afterwards), {}; from (here|there), {}
-        (good|great|perfect|nice|well done)(,|.|!) (now |next, |){}; (thanks|thank you|cheers)(,|.|!) now {}
-        (one more thing|another job|next task|last thing)(:|,) {}; (now that|since) (you're|we're) here, {}
-        (also|finally|lastly), {}; (keep going|carry on|we're not done yet)(:|,|.) {}""",
 })  # fmt: skip

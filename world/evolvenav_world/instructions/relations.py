@@ -13,16 +13,16 @@ from evolvenav_world.instructions.targets import Namer, Target
 TURNS_RAD = {"front": 0.0, "left": -math.pi / 2, "right": math.pi / 2, "behind": math.pi}
 ORDER_WEIGHTS = dict.fromkeys(ORDERS, 1.0) | {"leave": 3.0, "front": 2.0, "stay": 1.5, "up": 3.0, "down": 3.0}
 RELATION_WEIGHTS = {
-    "other": 14, "nearest": 1, "farthest": 0.5, "next_to": 3, "opposite": 2, "behind": 7, "without": 1.5, "thing_by": 2,
-    "between": 2, "next_door": 1.5, "far_end": 0.7, "other_thing": 1.5,
+    "other": 12, "nearest": 2, "farthest": 0.5, "next_to": 5, "opposite": 4, "behind": 6, "without": 1, "thing_by": 4,
+    "between": 4, "next_door": 1.5, "far_end": 0.7, "other_thing": 2.5, "nearest_to": 5, "farthest_from": 2.5,
+    "stairs": 2, "hall_end": 1,
 }  # fmt: skip
 
 
-def order(namer: Namer, start: str, heading_rad: float) -> Target | None:
-    """Its text is a whole instruction."""
+def order(namer: Namer, start: str, heading_rad: float) -> tuple[str, Goal]:
+    """An intent, and where it leads."""
     [kind] = namer.rng.choices(list(ORDER_WEIGHTS), list(ORDER_WEIGHTS.values()))
-    goal = _order_goal(namer, kind, start, heading_rad)
-    return Target(say(namer.rng, ORDERS[kind]), goal) if goal.best else None
+    return kind, _order_goal(namer, kind, start, heading_rad)
 
 
 def _one_move(home: Home, start: str, heading_rad: float, way: str, through_door: bool = False) -> Goal:
@@ -71,6 +71,8 @@ def relation(namer: Namer, start: str) -> Target | None:
         return _thing_by(namer)
     if kind == "between":
         return _between(namer)
+    if kind in ("nearest_to", "farthest_from", "stairs", "hall_end"):
+        return _by_distance(namer, kind, start)
     if kind in ("next_door", "far_end", "other_thing"):
         return _from_here(namer, kind, start)
     if kind in ("next_to", "opposite", "behind"):
@@ -112,11 +114,46 @@ def _by_another_room(namer: Namer, kind: str, here: int) -> Target | None:
     if anchor in halls or not rooms:
         return None
     name = "room"
-    if len(rooms) > 2 or rng.random() < 0.4:
-        name = namer.room_name(chosen := rng.choice(rooms))
+    if len(rooms) > 2 or rng.random() < 0.5:
+        [chosen] = rng.choices(rooms, [len(home.rooms_called(home.label(room))) ** 2 for room in rooms])
+        name = namer.room_name(chosen)
         rooms = [room for room in rooms if home.label(room) == home.label(chosen)]
         namer.mark_goal()
     return Target(say(rng, RELATIONS[kind], name, namer.room_name(anchor)), home.inside(rooms))
+
+
+def _by_distance(namer: Namer, kind: str, start: str) -> Target | None:
+    """Of several rooms of a kind, the one that lies nearest to something, or farthest from it."""
+    home, rng, building = namer.home, namer.rng, namer.building
+    label = home.label(namer.any_room())
+    rooms, pattern = home.rooms_called(label), say(rng, RELATIONS[kind], "{0}", "{1}")
+    if len(rooms) < 2 or label == "hallway":
+        return None
+    names = [namer.room_name(rooms[0])]
+    namer.mark_goal()
+    if kind == "stairs":
+        if not namer.upstairs:
+            return None
+        up = rng.random() < 0.7
+        rooms = tuple(room for room in rooms if (home.in_room[room][0] in namer.upstairs) == up)
+        anchors = tuple(v for v in home.viewpoints if (v in namer.upstairs) != up)
+        pattern = pattern.replace("END", "top" if up else "bottom")
+    elif kind == "hall_end":
+        anchors = (start,)
+    elif rng.random() < 0.7:
+        other = namer.any_room()
+        anchors = home.inside(home.rooms_called(home.label(other))).best
+        names.append(namer.room_name(other))
+    else:
+        word = home.word(namer.any_thing())
+        anchors = home.beside(home.things_called(word)).best
+        names.append(namer.name(rng, word))
+    if not (rooms and anchors):
+        return None
+    distances_m = {room: min(building.distance_m(v, anchors) for v in home.in_room[room]) for room in rooms}
+    chosen = (max if kind in ("farthest_from", "hall_end") else min)(rooms, key=distances_m.__getitem__)
+    clear = sum(abs(distance_m - distances_m[chosen]) < 1.5 for distance_m in distances_m.values()) == 1
+    return Target(pattern.format(*names), home.inside([chosen])) if clear and min(distances_m.values()) else None
 
 
 def _between(namer: Namer) -> Target | None:

@@ -171,15 +171,6 @@ class Namer(Writer):
             return Target(say(rng, WITH, self.name(rng, home.word(thing)), text), home.beside(things))
         return self._placed(text, things, room, 0.45)
 
-    def room_by_its_thing(self, room: int) -> Target:
-        """The text names only the thing, as in "the one with the …"."""
-        home, thing = self.home, self.any_thing(room)
-        if self.rng.random() < 0.5:
-            text = self.mention(self._new_word(home.label(room)), Referent("thing", (thing,)))
-        else:
-            text = self._by_its_look(thing, home.word(thing))
-        return Target(text, home.inside([home.room_holding(thing)]))
-
     def _by_its_look(self, thing: int, noun: str) -> str:
         things = self.alike(thing)
         rivals = tuple(sorted(set(self.home.things_called(self.home.word(thing))) - set(things)))

@@ -32,6 +32,18 @@ SYNONYMS = {
     "computer": ("laptop",), "stove": ("cooker",),
 }  # fmt: skip
 
+# The basic colours, and those that each shade lies among.
+COLOURS = ("white", "black", "grey", "brown", "red", "orange", "yellow", "green", "blue", "purple", "pink")
+SHADES = {
+    "gray": ("grey",), "teal": ("green", "blue"), "turquoise": ("green", "blue"), "navy": ("blue",),
+    "mustard": ("yellow", "brown"), "beige": ("white", "brown"), "cream": ("white", "yellow"), "sage": ("green",),
+    "salmon": ("pink", "orange"), "terracotta": ("orange", "brown", "pink"), "violet": ("purple",),
+    "lavender": ("purple", "blue"), "lilac": ("purple", "pink"), "olive": ("green",), "mint": ("green",),
+    "burgundy": ("red", "purple"), "maroon": ("red", "brown"), "peach": ("pink", "orange"), "gold": ("yellow",),
+    "tan": ("brown",), "charcoal": ("grey", "black"), "silver": ("grey",), "ivory": ("white",),
+    **{colour: (colour,) for colour in COLOURS},
+}  # fmt: skip
+
 _LANDMARK_OF = {name: name for name in ROOMS + THINGS} | {
     synonym: name for name, synonyms in SYNONYMS.items() for synonym in synonyms
 }

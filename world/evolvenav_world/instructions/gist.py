@@ -1,0 +1,38 @@
+"""What an instruction asks for, without its wording."""
+
+from typing import NamedTuple
+
+# Each intent, and the one way in which a searching agent is told it.
+PLAIN_WORDING = {
+    "route": "{}",
+    "find": "find the {}",
+    "other": "find the other {}",
+    "further": "keep going to the {}",
+    "back_to": "go back to the {}",
+    "back_to_start": "go back to the start",
+    "nonsense": "hello",
+    "stay": "stay here",
+    "front": "go one step forward",
+    "two_front": "go forward two steps",
+    "left": "go left once",
+    "right": "go right once",
+    "behind": "go backwards once",
+    "leave": "leave this room",
+    "up": "go up the stairs",
+    "down": "go down the stairs",
+    "hall_end": "go to the end of the hallway",
+    "door_front": "go through the door ahead",
+    "door_left": "go through the door on the left",
+    "door_right": "go through the door on the right",
+    "door_behind": "go through the door behind you",
+}
+WITH_A_GOAL = ("find", "other", "further", "back_to")
+
+
+class Gist(NamedTuple):
+    intent: str
+    words: str = ""  # those that describe the goal, without an article. Of a route, all of them
+
+    @property
+    def plainly(self) -> str:
+        return PLAIN_WORDING[self.intent].format(self.words)
