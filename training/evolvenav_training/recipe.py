@@ -43,6 +43,7 @@ class Mix(Settings):
     houses: NonNegativeFloat = 0.0  # template instructions, in generated houses
     request_share: Share = 0.45  # of those, which name a room or a thing and no route
     hopeless_share: Share = 0.0  # of those, whose goal is absent or whose text is no instruction
+    route_share: Share = 0.17  # of the searches
 
     @property
     def weights(self) -> dict[SourceName, float]:

@@ -107,7 +107,7 @@ def decide(
 ) -> list[Prediction]:
     segments = [prompt.decision(step) for prompt, step in steps]
     reading = prefix_cache.read(segments)
-    fuses = agent.fusion and any(prompt.search and prompt.search.from_pixels for prompt, _ in steps)
+    fuses = agent.fusion and any(prompt.search and prompt.search.plain for prompt, _ in steps)
     evidence = agent.evidence_of(reading.starts, segments) if fuses else None
     logits, arrival_logits = agent.score(reading.hidden, agent.head.places(reading.starts, segments), evidence)
     if agent.uses_stop_bias:

@@ -1,6 +1,7 @@
 """Turns each candidate's phrase matches into vectors of the LLM's width. Its outputs start at zero."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,20 +11,23 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag, normalize
 
 from evolvenav_model.modeling.arrays import beside
-from evolvenav_model.modeling.geometry_features import GEOMETRY_WIDTH, geometry_features
+from evolvenav_model.modeling.geometry_features import GEOMETRY_WIDTH
 from evolvenav_model.prompting.evidence import MATCH_WIDTH, ROWS, STATE_WIDTH, Search
+from evolvenav_model.prompting.phrases import COLOUR, is_room
 from evolvenav_model.prompting.segments import Role, SceneToken
+from evolvenav_world.views.landmarks import ROOMS, THINGS, with_listed_names
 
 CONTEXTS, CONTEXT_WIDTH, ROLE_WIDTH, PAIR_WIDTH, SLOT_WIDTH, HIDDEN_WIDTH = 4, 24, 32, 96, 8, 256
 POOLS = 2
 CUE_WIDTH = ROWS + 2
-ORDER_WIDTH = 5
+TRAITS_WIDTH = 10
+PLAIN = 5  # its place among the traits
 
 
 class EvidenceInputs(NamedTuple):
     context_tokens: np.ndarray  # of each run's rows, the four contexts, end to end
     context_starts: np.ndarray  # [runs · rows · contexts]
-    order: np.ndarray  # [runs, rows, 5]: whether the row is used, is the joint one, the first, the last, and the count
+    traits: np.ndarray  # [runs, rows, traits width]
     places: np.ndarray  # [candidates]: each one's token in the pass
     runs: np.ndarray  # [candidates]
     matches: np.ndarray  # [candidates, rows, match width]
@@ -49,12 +53,14 @@ class MatchEncoder(nn.Module):
     """A phrase's role, such as the goal or a room to leave, is read from its words and those around it."""
 
     mean_embedding: Tensor
+    first_context = 0  # from 1 on, a phrase's own words go unread
 
     def __init__(self, embeddings: Tensor):
         super().__init__()
+        contexts = CONTEXTS - self.first_context
         self.register_buffer("mean_embedding", embeddings.mean(0), persistent=False)
-        self.contexts = nn.Parameter(torch.randn(CONTEXTS, embeddings.shape[1], CONTEXT_WIDTH) / 4)
-        self.role = _mlp(CONTEXTS * CONTEXT_WIDTH + ORDER_WIDTH, 64, ROLE_WIDTH)
+        self.contexts = nn.Parameter(torch.randn(contexts, embeddings.shape[1], CONTEXT_WIDTH) / 4)
+        self.role = _mlp(contexts * CONTEXT_WIDTH + TRAITS_WIDTH, 64, ROLE_WIDTH)
         self.pool = nn.Linear(ROLE_WIDTH, POOLS)
         self.pair = _mlp(MATCH_WIDTH + ROLE_WIDTH + STATE_WIDTH, PAIR_WIDTH, PAIR_WIDTH)
         self.slot = nn.Linear(PAIR_WIDTH, SLOT_WIDTH)
@@ -66,18 +72,22 @@ class MatchEncoder(nn.Module):
 
     def encode(self, inputs: dict[str, Tensor], embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """A vector for each candidate, and each row's share in each pool, [runs, rows, pools]."""
-        order = inputs["order"]
+        traits = inputs["traits"]
         bags = embedding_bag(inputs["context_tokens"], embeddings, inputs["context_starts"]).float()
         bags = normalize(bags - self.mean_embedding) * bags.any(1, keepdim=True)
-        contexts = torch.einsum("rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS)), self.contexts)
-        roles = self.role(torch.cat([contexts.flatten(1).unflatten(0, (-1, ROWS)), order], 2))  # [runs, rows, width]
-        used, runs = order[..., :1], inputs["runs"]
+        contexts = torch.einsum(
+            "rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS))[:, self.first_context :], self.contexts
+        )
+        roles = self.role(torch.cat([contexts.flatten(1).unflatten(0, (-1, ROWS)), traits], 2))  # [runs, rows, width]
+        used, runs = traits[..., :1], inputs["runs"]
         shares = self.pool(roles).float().masked_fill(used == 0, -torch.inf).softmax(1)
         return self._candidates(inputs["matches"], inputs["state"], roles[runs], shares[runs], used[runs]), shares
 
     def _candidates(self, matches: Tensor, state: Tensor, roles: Tensor, shares: Tensor, used: Tensor) -> Tensor:
         own_state = state[:, None, :STATE_WIDTH].expand(-1, ROWS, -1)
-        pairs = self.pair(torch.cat([matches, roles, own_state], 2)) * used
+        inputs, rows = torch.cat([matches, roles, own_state], 2), used[..., 0].nonzero(as_tuple=True)
+        found = self.pair(inputs[rows])  # most rows are unused
+        pairs = found.new_zeros(*inputs.shape[:2], PAIR_WIDTH).index_put(rows, found)
         pooled = shares.mT @ torch.cat([pairs, matches, roles], 2)
         slots = self.slot(pairs) * used
         return self.candidate(torch.cat([pooled.flatten(1), pairs.amax(1), matches[:, 0], slots.flatten(1), state], 1))
@@ -99,17 +109,16 @@ class EvidenceEncoder(MatchEncoder):
         runs = {search: row for row, search in enumerate(dict.fromkeys(each.search for each in found.values()))}
         bags = [bag for search in runs for bag in self._contexts(search)]
         places, cue_places = ([place for place in some if place in found] for some in (tokens, cues))
-        states = [[*found[place].state.tolist(), *geometry_features(tokens[place].candidate)] for place in places]
         distinct = {id(cues[place]): place for place in cue_places}  # the tokens of a sentence share one cue
         cue_rows = {key: _cue(cues[place], found[place].search) for key, place in distinct.items()}
         return EvidenceInputs(
             np.array([token for bag in bags for token in bag], int),
             np.array([0, *accumulate(map(len, bags))][:-1], int),
-            _floats([_order(len(search.phrases)) for search in runs], ROWS, ORDER_WIDTH),
+            _floats(list(map(_traits, runs)), ROWS, TRAITS_WIDTH),
             np.array(places, int),
             np.array([runs[found[place].search] for place in places], int),
             _floats([found[place].matches for place in places], ROWS, MATCH_WIDTH),
-            _floats(states, STATE_WIDTH + GEOMETRY_WIDTH + 1),
+            _floats([found[place].state for place in places], STATE_WIDTH + GEOMETRY_WIDTH + 1),
             np.array(cue_places, int),
             np.array([runs[found[place].search] for place in cue_places], int),
             _floats([cue_rows[id(cues[place])] for place in cue_places], CUE_WIDTH),
@@ -125,7 +134,7 @@ class EvidenceEncoder(MatchEncoder):
         """Places in the pass, what is added to the LLM's input there, and what to the candidates' final states."""
         inputs = self.tensors(arrays)
         hidden, shares = self.encode(inputs, embeddings)
-        rows = torch.cat([shares, inputs["order"][..., :1]], 2).flatten(1)
+        rows = torch.cat([shares, inputs["traits"][..., :1]], 2).flatten(1)
         cues = self.cue(torch.cat([inputs["cues"], rows[inputs["cue_runs"]]], 1))
         places = torch.cat([inputs["places"], inputs["cue_places"], inputs["phrase_places"]])
         before = torch.cat([self.before(hidden), self.cue_before(cues), self.phrase[inputs["phrase_numbers"]]])
@@ -136,8 +145,20 @@ def _floats(rows: list, *shape: int) -> np.ndarray:
     return np.array(rows, np.float32).reshape(-1, *shape)
 
 
-def _order(phrases: int) -> list[list[float]]:
-    return [[row <= phrases, row == 0, row == 1, row == phrases, phrases / ROWS] for row in range(ROWS)]
+def _traits(search: Search) -> list[list[float]]:
+    """Of each row: whether it is used, its place in the order, and what sort of phrase it has."""
+    count, plain = len(search.phrases), search.plain
+    names = ["", *search.names, *[""] * ROWS][:ROWS]
+    return [
+        [row <= count, row == 0, row == 1, row == count, count / ROWS, plain, *_sort_of(name)]
+        for row, name in enumerate(names)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _sort_of(phrase: str) -> tuple[bool, ...]:
+    listed = with_listed_names(phrase) in ROOMS[:9] + THINGS
+    return is_room(phrase), bool(COLOUR.search(phrase)), listed, len(phrase.split()) > 3
 
 
 def _cue(scene: SceneToken, search: Search) -> list[float]:

@@ -16,6 +16,10 @@ FIRST_GATE_LOGIT = 0.7  # before the gate is trained, the branch has two thirds 
 
 
 class MatchBranch(MatchEncoder):
+    """It does not read what a phrase names, so that it trusts the match and not what generated houses tend to hold."""
+
+    first_context = 1
+
     def __init__(self, embeddings: Tensor):
         super().__init__(embeddings)
         self.score = nn.Sequential(
@@ -32,7 +36,7 @@ class MatchBranch(MatchEncoder):
 class Fusion(nn.Module):
     """The LLM's state at the stop candidate sets the branch's share, for the action and for the arrival.
 
-    The branch has learned from the matches of pixels, so it has no share where there are only captions.
+    The branch has learned from `plain` requests and the matches of pixels. It has no share in a route, or with captions.
     """
 
     def __init__(self, width: int):
@@ -41,9 +45,9 @@ class Fusion(nn.Module):
         nn.init.zeros_(self.gate.weight)
         nn.init.constant_(self.gate.bias, FIRST_GATE_LOGIT)
 
-    def forward(self, stop_states: Tensor, from_pixels: Tensor, llm: Logits, branch: Logits) -> Logits:
+    def forward(self, stop_states: Tensor, plain: Tensor, llm: Logits, branch: Logits) -> Logits:
         assert llm.arrival is not None and branch.arrival is not None
-        shares = self.gate(layer_norm(stop_states, stop_states.shape[1:])).float().sigmoid() * from_pixels[:, None]
+        shares = self.gate(layer_norm(stop_states, stop_states.shape[1:])).float().sigmoid() * plain[:, None]
         return Logits(
             _mixed(llm.action, branch.action, shares[:, :1]), _mixed(llm.arrival, branch.arrival, shares[:, 1:])
         )

@@ -17,14 +17,13 @@ from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow
 from evolvenav_model.modeling.arrays import beside
 from evolvenav_model.modeling.backbone import load_backbone, load_tokenizer
 from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
-from evolvenav_model.modeling.evidence_encoder import EvidenceEncoder, EvidenceInputs
+from evolvenav_model.modeling.evidence_encoder import PLAIN, EvidenceEncoder, EvidenceInputs
 from evolvenav_model.modeling.heads import CandidateHead, Logits, SlotHead, states_at
 from evolvenav_model.modeling.image_views import ImageViews
 from evolvenav_model.modeling.match_branch import Fusion, MatchBranch
 from evolvenav_model.modeling.scene_encoder import SceneEncoder, SceneInputs
 from evolvenav_model.navillm.encoder import NodeEncoder, NodeInputs
 from evolvenav_model.navillm.prompt import NodePrompt
-from evolvenav_model.prompting.evidence import FROM_PIXELS
 from evolvenav_model.prompting.pointers import POINTERS
 from evolvenav_model.prompting.prompt import Prompt
 from evolvenav_model.prompting.segments import NO_TOKEN, Segment
@@ -162,8 +161,8 @@ class Navigator(nn.Module):
         logits = Logits(self.head(hidden, tokens), self.arrival(hidden, tokens) if self.arrival else None)
         if not (self.fusion and evidence):
             return logits
-        from_pixels = self.tensor(evidence.state[evidence.places.searchsorted(places[:, 0]), FROM_PIXELS])
-        return self.fusion(states_at(hidden, tokens[:, 0]), from_pixels, logits, self.branch_logits(evidence, places))
+        heard = self.tensor(evidence.traits[evidence.runs[evidence.places.searchsorted(places[:, 0])], 0, PLAIN])
+        return self.fusion(states_at(hidden, tokens[:, 0]), heard, logits, self.branch_logits(evidence, places))
 
     def branch_logits(self, evidence: EvidenceInputs, places: np.ndarray) -> Logits:
         assert self.branch

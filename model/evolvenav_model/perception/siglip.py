@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 from transformers import AutoTokenizer, SiglipTextModel, SiglipVisionModel
 
 from evolvenav_model.engine.cpu_linear import quicken
-from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, fast_precision, loading
+from evolvenav_model.modeling.backbone import WEIGHTS_ONLY, best_device, loading
 from evolvenav_model.perception.views import cut_views
 from evolvenav_world.env.geometry import VIEW_STEP_RAD
 from evolvenav_world.files import cache_folder, replacing
@@ -47,14 +47,13 @@ class PanoramaEmbedder:
 
     @torch.no_grad()
     def __call__(self, views: Tensor) -> np.ndarray:
-        """A panorama's embeddings, as they are stored."""
+        """A panorama's embeddings, as they are stored. In float32, since bfloat16's rounding changes some walks."""
         head, device = self._model.head, best_device()
-        with torch.autocast(device.type, torch.bfloat16, enabled=fast_precision() == "bfloat16"):
-            patches = self._model(views.to(device)).last_hidden_state
-            probes = head.probe.expand(len(views), len(REGIONS), -1)
-            pooled, _ = head.attention(probes, patches, patches, attn_mask=self._outside, need_weights=False)
-            pooled = pooled + head.mlp(head.layernorm(pooled))
-        return quantized(pooled.float().cpu().numpy()).reshape(EMBEDDINGS_SHAPE)
+        patches = self._model(views.to(device)).last_hidden_state
+        probes = head.probe.expand(len(views), len(REGIONS), -1)
+        pooled, _ = head.attention(probes, patches, patches, attn_mask=self._outside, need_weights=False)
+        pooled = pooled + head.mlp(head.layernorm(pooled))
+        return quantized(pooled.cpu().numpy()).reshape(EMBEDDINGS_SHAPE)
 
 
 @cache

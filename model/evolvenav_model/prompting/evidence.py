@@ -7,26 +7,30 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from evolvenav_model.modeling.geometry_features import geometry_features
 from evolvenav_model.perception.matches import has_pixels, match
 from evolvenav_model.prompting.phrases import MAX_PHRASES, find_phrases
 from evolvenav_model.prompting.sightings import SEEN_LOGIT
 from evolvenav_model.reading.restating import restated
 from evolvenav_world.env.panorama import Panorama
 from evolvenav_world.env.run_map import Candidate, RunMap
+from evolvenav_world.instructions.gist import is_plain
 from evolvenav_world.views.captions import SLOT_COUNT, SLOT_STEP_RAD
 
 ROWS = 1 + MAX_PHRASES  # the first row is all the phrases together
-MATCH_WIDTH, STATE_WIDTH = 22, 16
+MATCH_WIDTH, STATE_WIDTH = 27, 16
 DOUBTFUL_LOGIT, LOGIT_UNIT = -4.0, 3.0  # matches reach the model relative to the first, in units of the second
 CONTEXT_WORDS = 4
-FROM_PIXELS = 0  # its place in a state
+ELSEWHERE_M = 3.5  # a place this far away is probably in another room
+STOREYS_APART = np.array([1, 1, 3])  # what a metre along each axis counts for
 
 
 class Evidence(NamedTuple):
     search: "Search"
     matches: np.ndarray  # [rows, match width]
-    state: np.ndarray  # [state width]
+    state: np.ndarray  # [state width + geometry width]
 
 
 @dataclass
@@ -68,6 +72,8 @@ class Progress:
     best: list[str]  # for each row, the visited viewpoint that matches best
     shared: np.ndarray  # [rows, 7]: what is the same for all candidates
     frontier: int
+    summaries: np.ndarray  # [looks, rows, 5]
+    positions: np.ndarray  # [looks, 3], with the storeys set apart
 
 
 class Search:
@@ -80,6 +86,7 @@ class Search:
         asked_before = {phrase.text for phrase in find_phrases(restated(run_map.earlier))} if run_map.earlier else set()
         self.repeats = bool(self.phrases) and set(self.names) <= asked_before
         self.from_pixels = has_pixels(run_map.start)
+        self.plain = self.from_pixels and is_plain(self.text)
         self._steps: list[Progress] = []
         self._evidence: dict[Candidate, Evidence] = {}
         self._looks: dict[str, Look] = {}
@@ -92,8 +99,13 @@ class Search:
         return [phrase.text for phrase in self.phrases]
 
     def contexts(self) -> list[tuple[str, str, str, str]]:
-        """For each row: its own words, those before it, the very last of those, and those after it."""
-        rows = [(self.text[:200], "", "", "")]
+        """For each row: its own words, those before it, the very last of those, and those after it.
+
+        The first row has the whole text, and the words that lie in no phrase.
+        """
+        edges = [0, *(edge for phrase in self.phrases for edge in phrase[1:]), len(self.text)]
+        between = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        rows = [(self.text[:200], " ".join(between[:200].split()), "", "")]
         for phrase in self.phrases:
             before, after = self.text[: phrase.start].split(), self.text[phrase.end :].split()
             rows.append((phrase.text, " ".join(before[-CONTEXT_WORDS:]), " ".join(before[-2:]), " ".join(after[:2])))
@@ -107,6 +119,10 @@ class Search:
             scores = {viewpoint: look.summary[0, 0] for viewpoint, look in progress.looks.items()}
             viewpoints += sorted(scores, key=scores.__getitem__)[-2:]
             viewpoints += [progress.best[1], progress.best[len(self.phrases)]]
+        if self.phrases and self.plain:
+            names, fullest = list(progress.looks), int(progress.summaries[:, 1, 3].argmax())
+            elsewhere = np.linalg.norm(progress.positions - progress.positions[fullest], axis=1) > ELSEWHERE_M
+            viewpoints += [names[fullest], names[np.where(elsewhere, progress.summaries[:, 1, 0], -np.inf).argmax()]]
         return viewpoints
 
     def seen_towards(self, candidate: Candidate) -> np.ndarray:
@@ -132,8 +148,9 @@ class Search:
         """Of candidates of one step."""
         if new := [candidate for candidate in candidates if candidate not in self._evidence]:
             progress = self._progress(new[0].step)
-            for candidate, matches in zip(new, self._matches(new, progress), strict=True):
-                self._evidence[candidate] = Evidence(self, matches, self._state(candidate, progress))
+            rows = zip(new, self._matches(new, progress), _to_nearest_other_m(new, progress), strict=True)
+            for candidate, matches, nearest_m in rows:
+                self._evidence[candidate] = Evidence(self, matches, self._state(candidate, progress, nearest_m))
         return [self._evidence[candidate] for candidate in candidates]
 
     def _look(self, panorama: Panorama) -> None:
@@ -161,7 +178,9 @@ class Search:
         visits = Counter([here]) + (self._steps[-1].visits if self._steps else Counter())
         way_here = run_map.chosen[stop.step - 1].path if stop.step else (run_map.earlier or run_map).path[-2:]
         previous = way_here[-2] if len(way_here) > 1 and (stop.step or run_map.earlier) else here
-        scores = np.stack([look.summary[:, 0] for look in looks.values()])
+        summaries = np.stack([look.summary for look in looks.values()])
+        positions = np.array([look.panorama.position for look in looks.values()]) * STOREYS_APART
+        scores = summaries[..., 0]
         ranked = np.sort(scores, 0)
         ahead = [glimpse[:, 2] for viewpoint, glimpse in self._glimpses.items() if viewpoint not in looks]
         shared = [
@@ -172,7 +191,17 @@ class Search:
         ]
         shared += [looks[viewpoint].summary[:, 0] for viewpoint in (here, previous, run_map.start.viewpoint)]
         best = np.array(list(looks))[scores.argmax(0)].tolist()
-        return Progress(dict(looks), dict(self._glimpses), visits, previous, best, np.stack(shared, 1), len(ahead))
+        return Progress(
+            dict(looks),
+            dict(self._glimpses),
+            visits,
+            previous,
+            best,
+            np.stack(shared, 1),
+            len(ahead),
+            summaries,
+            positions,
+        )
 
     def _matches(self, candidates: Sequence[Candidate], progress: Progress) -> np.ndarray:
         """[candidates, rows, match width]. An unvisited viewpoint stands in with the panorama that last showed it."""
@@ -183,7 +212,7 @@ class Search:
         unvisited = np.array([c.viewpoint not in looks for c in candidates])[:, None]
         best_positions = np.array([looks[viewpoint].panorama.position for viewpoint in progress.best])
         positions = np.array([c.position for c in candidates])
-        to_best_m = np.linalg.norm(positions[:, None] - best_positions, axis=2)
+        to_best_m = cdist(positions, best_positions)
         shared = np.broadcast_to(progress.shared, (len(candidates), *progress.shared.shape))
         score, glimpse = places[..., 0], glimpses[..., :2].max(2)
         compared = [
@@ -194,15 +223,14 @@ class Search:
             np.tanh(to_best_m / 4),
             score * ~unvisited,
             glimpse * unvisited,
+            np.tanh(3 * (places[..., 3] - progress.summaries[..., 3].max(0))) * ~unvisited,  # by the mean of all views
+            *_surroundings(positions * STOREYS_APART, score, progress),
         ]
         return np.concatenate([places, glimpses, shared, np.stack(compared, 2)], 2, dtype=np.float32)
 
-    def _state(self, candidate: Candidate, progress: Progress) -> np.ndarray:
+    def _state(self, candidate: Candidate, progress: Progress, nearest_m: float) -> np.ndarray:
         run_map, viewpoint = self._map, candidate.viewpoint
-        earlier, position = run_map.earlier, candidate.position
-        others = (look.panorama.position for other, look in progress.looks.items() if other != viewpoint)
-        nearest_m = min((math.dist(position, other) for other in others), default=0.0)
-        steps_left = run_map.max_steps - candidate.step
+        earlier, steps_left = run_map.earlier, run_map.max_steps - candidate.step
         numbers = [
             self.from_pixels,
             viewpoint in progress.looks and not candidate.is_stop,
@@ -221,4 +249,27 @@ class Search:
             progress.frontier / (progress.frontier + len(progress.looks)),
             math.tanh(nearest_m / 2) * 2 - 1,
         ]
-        return np.array(numbers, np.float32)
+        return np.array(numbers + geometry_features(candidate), np.float32)
+
+
+def _to_nearest_other_m(candidates: Sequence[Candidate], progress: Progress) -> list[float]:
+    """From each candidate to the nearest visited viewpoint but its own, and 0 where there is none."""
+    distances_m = cdist([c.position for c in candidates], progress.positions / STOREYS_APART)
+    distances_m[np.array([c.viewpoint for c in candidates])[:, None] == np.array(list(progress.looks))] = np.inf
+    return np.nan_to_num(distances_m.min(1), posinf=0).tolist()
+
+
+def _surroundings(positions: np.ndarray, own_scores: np.ndarray, progress: Progress) -> list[np.ndarray]:
+    """Each [candidates, rows]: how a candidate lies among the matches, which a relation such as "next to" needs."""
+    scores = progress.summaries[..., 0]
+    distances_m = cdist(positions, progress.positions)  # [candidates, looks]
+    elsewhere = np.where((distances_m > ELSEWHERE_M)[..., None], scores, -2.5)
+    best_positions = progress.positions[scores.argmax(0)]
+    rivals = progress.positions[elsewhere[..., 1].argmax(1)]  # the first phrase's best place in another room
+    own_m, rivals_m = cdist(positions, best_positions), cdist(rivals, best_positions)
+    return [
+        (scores - distances_m[..., None] / 3).max(1).clip(-2.5),
+        np.tanh(2 * (own_scores - elsewhere.max(1))),
+        np.tanh(own_m / 12),
+        np.tanh((own_m - rivals_m) / 4),
+    ]

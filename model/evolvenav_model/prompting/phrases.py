@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from evolvenav_world.views.landmarks import SHADES
+from evolvenav_world.views.landmarks import ROOMS, SHADES
 
 MAX_PHRASES = 6
-MAX_PHRASE_WORDS = 4
+MAX_PHRASE_WORDS, MAX_DESCRIPTION_WORDS = 4, 10
 
 # A phrase is a run of other words than these.
 FUNCTION_WORDS = frozenset(
@@ -39,13 +39,19 @@ FUNCTION_WORDS = frozenset(
 )
 # Names that hold one of those words.
 COMPOUNDS = (
-    r"(?:chest|vase|bowl|bunch|pile|stack|set|pair|picture|painting|photo) of(?= (?!the|a\b))|black and(?= white)"
+    r"(?:chest|vase|bowl|bunch|pile|stack|set|pair|picture|painting|photo) of(?= (?!the|a\b))"
     r"|side(?= (?:table|board))|(?:walk|built)[ -]in(?= (?:closet|shower|wardrobe))|sitting(?= (?:room|area))"
     r"|(?:standing|hanging)(?= (?:lamp|light|plant|chair|desk))|back(?= (?:door|yard))|(?<=fire )place|(?<=night )stand"
     r"|(?<=tv )stand|(?<=coat )stand|end(?= table)|(?<=washing )up|exit(?= sign)|step(?= (?:ladder|stool))"
     r"|(?<=teddy )bear|(?<=trash )can|(?<=garbage )can|(?<=watering )can|(?<=shower )head|(?<=chess )set"
 )
 COLOUR = re.compile(rf"\b(?:{'|'.join(SHADES)})\b")
+_ROOM = re.compile(
+    rf"({'|'.join(ROOMS)}|room|study|hall|corridor|area|landing|cellar|foyer|\bden|nursery|ensuite|terrace|entrance"
+    r"|laundry|\bloo|\bwc|passage|pantry|attic|basement|conservatory|driveway|yard|veranda)s?$"
+)
+# What joins a thing to a part or a look of it, as in "the rug with the blue stripes".
+_DESCRIBES = re.compile(r" (with|(that |which )?has|made (of|from)|covered in|full of)( the| an?| some)? ")
 BARE = frozenset({"room", "rooms", "area", "house", "home", "floor", "front", "steps", "middle", "corner", "robot"})
 _WORD = re.compile(rf"\b(?P<compound>{COMPOUNDS})|(?P<word>[^\W\d_]+(?:-[^\W\d_]+)*)(?:['’]\w+|(?<=s)['’])?|\S")
 
@@ -54,6 +60,25 @@ class Phrase(NamedTuple):
     text: str
     start: int  # in characters of the instruction
     end: int
+
+
+def is_room(phrase: str) -> bool:
+    return bool(_ROOM.search(phrase))
+
+
+def _joined(instruction: str, phrases: list[Phrase]) -> list[Phrase]:
+    """SigLIP 2 finds a thing better by its whole description. A room stays apart from what is in it."""
+    joined = phrases[:1]
+    for phrase in phrases[1:]:
+        last = joined[-1]
+        gap, whole = instruction[last.end : phrase.start], instruction[last.start : phrase.end]
+        two_colours = gap == " and " and COLOUR.fullmatch(last.text.split()[-1]) and COLOUR.match(phrase.text)
+        describes = _DESCRIBES.fullmatch(gap) and not is_room(last.text)
+        if (two_colours or describes) and len(whole.split()) <= MAX_DESCRIPTION_WORDS:
+            joined[-1] = Phrase(whole, last.start, phrase.end)
+        else:
+            joined.append(phrase)
+    return joined
 
 
 def find_phrases(instruction: str) -> list[Phrase]:
@@ -68,7 +93,7 @@ def find_phrases(instruction: str) -> list[Phrase]:
     spans = [(run[-MAX_PHRASE_WORDS:][0].start(), run[-1].end()) for run in runs if run]
     phrases = [Phrase(instruction[start:end], start, end) for start, end in spans]
     phrases = [phrase for phrase in phrases if phrase.text not in BARE and len(phrase.text) > 1]
-    phrases = [phrase for phrase in phrases if not instruction[: phrase.end].endswith("next door")]
+    phrases = _joined(instruction, [each for each in phrases if not instruction[: each.end].endswith("next door")])
     latest = list({phrase.text: phrase for phrase in phrases}.values())
     latest.sort(key=lambda phrase: phrase.start)
     return latest if len(latest) <= MAX_PHRASES else latest[:2] + latest[2 - MAX_PHRASES :]

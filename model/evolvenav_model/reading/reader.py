@@ -25,7 +25,8 @@ WEIGHTS = Path(__file__).with_suffix(".safetensors")
 INTENTS = (*PLAIN_WORDING, "need")
 VISIBLE_NAMES = {"door": "front door", "entryway": "entrance hall"}  # of what meets a need
 MAX_CHARACTERS = 200  # a longer instruction is a route or a dialog
-LEAST_PROBABILITY = {"nonsense": 0.9, "need": 0.6}  # these discard whatever was named
+# Other intents discard whatever was named, so they must be likely.
+LEAST_PROBABILITY = dict.fromkeys(INTENTS, 0.5) | {"find": 0.0, "route": 0.0, "nonsense": 0.85}
 _WORD = re.compile(r"[\w'’-]+")
 
 
@@ -93,7 +94,7 @@ def read(text: str) -> Gist:
         [(states, starts)] = encode([text])
         reading = _reader()(states[None], torch.tensor([len(states)]))
     chances = dict(zip(INTENTS, reading.intents[0].softmax(0).tolist(), strict=True))
-    intent = max(chances, key=lambda each: chances[each] * (chances[each] >= LEAST_PROBABILITY.get(each, 0)))
+    intent = max(chances, key=lambda each: chances[each] * (chances[each] >= LEAST_PROBABILITY[each]))
     if intent == "need":
         landmark = list(NEEDS)[int(reading.needs.argmax())]
         return Gist("find", VISIBLE_NAMES.get(landmark, landmark))

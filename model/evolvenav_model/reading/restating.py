@@ -8,7 +8,7 @@ from evolvenav_model.reading.reader import read
 from evolvenav_world.env.run_map import RunMap
 from evolvenav_world.instructions.gist import WITH_A_GOAL, Gist
 
-_ONE = re.compile(r"\bones?\b")
+_ONE = re.compile(r"(?<!this )\bones?(?=$| (with|in|on|by|that|which|next|near|behind|opposite|upstairs|downstairs)\b)")
 _OTHER = re.compile(r"^(another|(a )?different) ")
 _COLOURED_ONE = re.compile(rf"(.*{COLOUR.pattern})( ones?)?")
 
@@ -56,7 +56,7 @@ def _with_its_noun(words: str, goal: str) -> str:
         return COLOUR.sub(lambda _: colour[1], goal, count=1)
     phrases = find_phrases(goal)
     noun = phrases[0].text if phrases else "room"
-    return _ONE.sub(lambda _: noun, words, count=1) if "this one" not in words else words
+    return _ONE.sub(lambda _: noun, words, count=1)
 
 
 def _goal_of(gist: Gist) -> str:

@@ -88,7 +88,9 @@ class DatasetMixture:
             return self._in_house(iteration, mix, rng)
         if source == "searches":
             house = self._search_house(self._house_number(iteration, rng))
-            return house.example(rng, recipe.house_steps, recipe.typo_share)
+            return house.example(
+                rng, recipe.house_steps, recipe.typo_share, mix.route_share, bool(recipe.branch_replays)
+            )
         if source in self.human:
             epoch, index = divmod(place, len(self.human[source]))
             building, episode = self._epoch(source, epoch)[index]

@@ -1,5 +1,6 @@
 """Free requests in generated houses as training examples: simulated matches, and what the expert may know."""
 
+import re
 from dataclasses import replace
 from difflib import SequenceMatcher
 from random import Random
@@ -9,9 +10,10 @@ import numpy as np
 from evolvenav_model.prompting.phrases import find_phrases
 from evolvenav_training.data.augment import mistyped
 from evolvenav_training.data.examples import Example, SearchTruth
-from evolvenav_training.data.match_noise import MatchSimulator
+from evolvenav_training.data.match_noise import MatchSimulator, sort_of
 from evolvenav_training.data.tag_noise import as_tagged
 from evolvenav_world.datasets.synthetic import true_building
+from evolvenav_world.env.walk import Matches
 from evolvenav_world.houses import House
 from evolvenav_world.houses.visibility import Visibility
 from evolvenav_world.instructions.free import Request, write_request
@@ -21,7 +23,9 @@ from evolvenav_world.views.landmarks import landmarks_in
 
 THINNED_SHARE = 0.25
 OWN_WORDING_SHARE = 0.1  # of requests that are not restated, as where there are captions alone
-WEAK_LOGIT = (-3.6, 0.4)  # mean and spread: after a goal that matches less, the expert looks everywhere else first
+# After a goal that matches less than this, the expert looks everywhere else first.
+SURE_LOGITS = {"room": -2.0, "coloured": 0.3, "thing": -2.6}
+COMPARES = re.compile(r"\b(near|clos|f[au]r|most|longest|beside|next to|by|adj|neighb|opposite|across|facing|end|top)")
 GUIDED = ("route", "order", "nonsense")  # kinds that say the way, so nothing is searched for
 
 
@@ -43,13 +47,16 @@ class SearchHouse:
         rng, home = Random(house.seed), true_home(house)
         self._whole, self._thinned = Variant(home, rng), Variant(home.thinned(rng), rng)
 
-    def example(self, rng: Random, max_steps: int, typo_share: float) -> Example | None:
+    def example(
+        self, rng: Random, max_steps: int, typo_share: float, route_share: float = 0, plain: bool = False
+    ) -> Example | None:
+        """With `plain`, there are only requests that are restated."""
         variant = self._thinned if rng.random() < THINNED_SHARE else self._whole
         home = variant.home
-        if not (request := write_request(home, rng)):
+        if not (request := write_request(home, rng, route_share)) or (plain and not request.gist):
             return None
         episode = request.episode
-        if request.gist and rng.random() > OWN_WORDING_SHARE:
+        if request.gist and (plain or rng.random() > OWN_WORDING_SHARE):
             episode = replace(episode, instruction=request.gist.plainly)
         elif not episode.earlier and rng.random() < typo_share:
             episode = replace(episode, instruction=mistyped(episode.instruction, rng))
@@ -57,14 +64,23 @@ class SearchHouse:
         phrases = [phrase.text for text in texts for phrase in find_phrases(" ".join(text.lower().split()))]
         referents = {phrase: _referent(phrase, request, Namer(home, rng)) for phrase in phrases}
         noise = np.random.default_rng(rng.getrandbits(63))
-        logits = {phrase: variant.simulator.draw(referent, noise) for phrase, referent in referents.items()}
+        logits = {phrase: variant.simulator.draw(phrase, each, noise) for phrase, each in referents.items()}
         matches = {v: {phrase: each[row] for phrase, each in logits.items()} for row, v in enumerate(home.viewpoints)}
-        named = [phrase for phrase, each in referents.items() if each.is_goal and each.kind != "room"]
-        peaks = [max(matches[v][phrase].max() for v in request.best) for phrase in named if request.best]
         searches = episode.kind not in GUIDED
-        thorough = searches and min(peaks, default=np.inf) < rng.gauss(*WEAK_LOGIT)
+        thorough = searches and bool(request.best) and _is_doubtful(request, episode.instruction, referents, matches)
         truth = SearchTruth(home, matches, referents, request.found, searches, thorough)
         return Example(variant.tagged, episode, max_steps, request.best, "searches", truth)
+
+
+def _is_doubtful(request: Request, instruction: str, referents: dict[str, Referent], matches: Matches) -> bool:
+    """Whether the goal matches weakly, or is told from others of its kind by what lies near it."""
+    if request.episode.kind == "relation" and COMPARES.search(instruction.lower()):
+        return True
+    return any(
+        max(matches[viewpoint][phrase].max() for viewpoint in request.best) < SURE_LOGITS[sort_of(phrase, referent)]
+        for phrase, referent in referents.items()
+        if referent.is_goal
+    )
 
 
 def _referent(phrase: str, request: Request, namer: Namer) -> Referent:

@@ -31,11 +31,11 @@ from evolvenav_world.instructions.vocabulary import (
 )
 from evolvenav_world.views.landmarks import ROOMS, THINGS
 
-HOUSES = 5
+HOUSES, TYPO_SHARE = 5, 0.12
 DRAWS = {"find": 9000, "route": 2200, "other": 900, "further": 500, "back_to": 300, "stay": 400, "nonsense": 600}
 DRAWS_PER_ORDER, DRAWS_PER_NEED_PATTERN, DRAWS_PER_WISH = 220, 4, 40
 _NAMES = [*THINGS, *THINGS, *RARE_OBJECTS, *chain(*OBJECTS.values())]
-_ASKING = (*requests.PLAINLY, *requests.ASKING, *ERRANDS, *WORDINGS["find"], *WORDINGS["find"], *["(the |){}"] * 14)
+_ASKING = (*requests.PLAINLY, *requests.ASKING, *ERRANDS, *WORDINGS["find"], *WORDINGS["find"], *["(the |){}"] * 30)
 
 
 class LabelledText(NamedTuple):
@@ -136,8 +136,9 @@ class TextWriter:
 def _labelled(marked: str, intent: str, rng: Random, need: str = "") -> LabelledText:
     marked = " ".join((sentence(marked) if rng.random() < 0.6 else marked).lower().split())
     text, kept = "", set[int]()
+    sloppy = rng.random() < TYPO_SHARE
     for number, part in enumerate(re.split(r"[\[\]]", marked)):
-        part = mistyped(part, rng) if rng.random() < 0.03 and part == part.strip() and len(part) > 2 else part
+        part = re.sub(r"\w+", lambda word: mistyped(word[0], rng), part) if sloppy else part
         kept.update(range(len(text), len(text) + len(part) * (number % 2)))
         text += part
     return LabelledText(text, intent, frozenset(kept), need)

@@ -52,6 +52,8 @@ WORDINGS = patterns({
         (walk|go|come|get) (right |straight |)up to the {}; (have|take) a (look|peek|closer look) (at|in|inside) the {}
         (what|how) (does|do) the {} look( like|)?; (tell|show) me where the {} (is|are); (which|what) way to the {}
         (on|straight) to the {}; (time for|ready for|next is|last but not least,) the {}; (i pick|i choose) the {}
+        where did (i|we|you|she) (leave|put|park|drop) (my|the|our) {}?
+        (go|walk|take me|head) to the [(stairs|staircase)]
         (water|empty|wipe|dust|straighten|switch on|unplug|move|count|refill|fetch|bring me) the {}
         the {}, (if you would|if possible|wherever that is|whichever is easiest|my good robot)
         (can|could) (we|i) (see|go to|visit|have a look at|get a look at) the {}( now| next| again|)?
@@ -79,7 +81,7 @@ WORDINGS = patterns({
         (you're|we're) not (there|in|inside|close enough)( yet|); not (quite|yet|quite there|far enough)(|, keep going)
         (almost|nearly|so close)( there|)(|, keep going|, a bit more); (get|go|come|move) (closer|nearer)( to it|)
         you stopped (short|too early|too soon|outside|at the door|in the (hall|hallway|doorway))(|. go in|, keep going)
-        (this is|that's|we're) (only|just|still) (in |)the (hall|hallway|landing|corridor|doorway)(|. keep going|, go in)
+        (this is|that's|we're) (only|just|still) (in |)the (hall|landing|corridor|doorway)(|. keep going|, go in)
         (go|walk|step) (all the way|right|properly) (in|inside|up to it|there); (closer|nearer)(| please|!)
         (it's|that's) (one room|a bit|a little|much) (further|farther)( on| along|); not quite, it's further( on|)
         i (can't|can barely) see it from (here|this far); (that's|you're|we're) too far (away|from it)
@@ -95,7 +97,7 @@ WORDINGS = patterns({
         (go|come) (back|home)( now| again|); (start|starting point|the beginning) again; (let's|we can) (go|head) back
         (go|head) back to the (room|place|spot) (we|you) (started|began) in; back to the (first|previous|last) room
         (undo|reverse) (all of |)that; (that's|seen) enough, (go|take me) back; back where (we|you) came from""",
-    "stay": """(perfect|good|great|yes|right|ok|fine|lovely|thanks|that's it|exactly)(,|.|!) (stay|stop|wait) (here|there)
+    "stay": """(perfect|good|great|yes|ok|fine|lovely|thanks|that's it|exactly)(,|.|!) (stay|stop|wait) (here|there)
         (good|great|ok|perfect)(,|.|!) (don't move|stay put|hold it|now wait|that will do|you can stop|we're done)
         (that's|this is) (it|the one|perfect|right|the place|what i wanted)(|!|, thanks|, stop here|, well done)
         (you found it|we're here|we made it|found it|bingo|spot on)(|!); (stay|wait) (in this room|exactly there)
@@ -135,7 +137,7 @@ WORDINGS = patterns({
     "hall_end": """(down|to the end of|all the way along) the (hall|hallway|corridor)(| please| and stop)
         (walk|go) (down|along) the (hall|hallway|corridor) (to the (far |very |)end|as far as you can)""",
     "door_front": """(go|step|walk|come|head) (in|inside|through|on in|on through); (enter|go into) (the|that|this) room
-        (go|walk|step) (in|out|through) (the|that|this) (door|doorway|archway|arch|opening|gate)(| ahead| in front of you)
+        (go|walk|step) (in|out|through) (the|that|this) (door|doorway|archway|opening|gate)(| ahead| in front of you)
         (into|enter|go to) the (next room|room ahead|room in front); (take|use) (the|that) (door|opening|arch)""",
     "door_SIDE": """turn SIDE and (go|step|walk|head) (in|inside|through|out|into the room)
         (first|next) door on the SIDE
@@ -146,13 +148,13 @@ WORDINGS = patterns({
         (go|step|walk) (back |)(in|out|through) (the|that) (door|doorway|archway|opening) behind (you|me|us)
         (into|enter|show me|what's in|go to) the room behind (you|me|us)""",
     "route": """(go|walk|move|take) (three|four|five|3|4|5|several|a few) steps (forward|ahead|back|to the left|right)
-        (turn |go |)(left|right)(,| then|, then| and then) (turn |go |)(left|right|straight)(| again|, then (left|right))
+        (turn |go |)(left|right)(,| then| and then) (turn |go |)(left|right|straight)(| again|, then (left|right))
         turn (left|right|around) and (go|walk|take) (two|three|2|3) steps; (two|three) steps (back|left|right)
         (hall|out|ROOM|out the door), (turn |)(left|right), (then |)(first|second|last) (door|room) on the (left|right)
         (take|go through|enter) the (second|third|last|furthest) (door|room|opening) on (the|your) (left|right)
-        (out|out to the hall|through the ROOM), (left|right), (then |)(left|right|straight on)( again|). wait by the THING
+        (out to the hall|through the ROOM), (left|right), (then |)(left|right|straight on)( again|). wait by the THING
         with the THING (on your (left|right)|behind you),? (walk|go) (forward|on), turn (left|right) and enter the ROOM
-        (leave|exit|walk out of) the (ROOM|room)(,| and) (cross|follow|go down) the hall (into|to) the room (opposite|ahead)
+        (leave|exit) the (ROOM|room)(,| and) (cross|follow|go down) the hall (into|to) the room (opposite|ahead)
         (go|walk) (past|around|round) the THING(,| and) (out the door|through the opening) and (turn left|stop|go right)
         (up|down) the stairs(,| and| then) (turn |)(left|right|straight)( into the ROOM|, first door|)
         (turn|go) (left|right|around) and (stop|wait) (by|at|in|next to) the (THING|ROOM)
@@ -238,7 +240,8 @@ DESCRIPTIONS = (
     "(room|{room}) with {colour} {thing} hanging from the ceiling", "(room|{room}) (painted|done in) {colour}",
     "(kids'|children's|baby's|teenager's|guest|master|biggest|smaller|larger|spare|second|back|front) {room}",
     "(bigger|smaller|larger|nicer) of the two {room}s", "{colour} {room}", "(pile|collection|row|bowl) of {thing}",
-    "{room} (at|right at) the (top|bottom|foot) of the stairs", "{room} at the (far |other |)end of the (hall|corridor)",
+    "{room} (at|right at) the (top|bottom|foot) of the stairs",
+    "{room} at the (far |other |)end of the (hall|corridor)",
     "{room} (attached to|off|outside|connected to|just past|across the hall from) the {room2}",
     "{room} (nearest|closest to|furthest from|farthest from|near) the ({room2}|{thing})",
     "{room} next to the room with the {thing}", "{thing} in the (corner|middle) of the {room}",

@@ -18,7 +18,7 @@ from evolvenav_world.instructions.targets import NOWHERE, Namer, Referent, Targe
 from evolvenav_world.instructions.vocabulary import ERRANDS, SMALL_TALK
 
 KINDS = {
-    "room": 9, "listed": 9, "looks": 15, "unlisted": 10, "need": 1, "route": 17, "order": 8, "relation": 14,
+    "room": 9, "listed": 9, "looks": 15, "unlisted": 10, "need": 1, "order": 8, "relation": 14,
     "absent": 11, "follow_up": 14, "nonsense": 1,
 }  # fmt: skip
 FOLLOW_UP_KINDS = {"other": 4, "wrong": 3, "further": 2, "back_to_start": 2, "back_to": 1.5, "then": 8}
@@ -35,8 +35,8 @@ class Request(NamedTuple):
     found: str = ""  # the landmark that meets a need
 
 
-def write_request(home: Home, rng: Random) -> Request | None:
-    [kind] = rng.choices(list(KINDS), list(KINDS.values()))
+def write_request(home: Home, rng: Random, route_share: float) -> Request | None:
+    [kind] = ["route"] if rng.random() < route_share else rng.choices(list(KINDS), list(KINDS.values()))
     for _ in range(TRIES):
         start, heading_rad = rng.choice(home.viewpoints), round(rng.uniform(0, math.tau), 3)
         namer = Namer(home, rng)
@@ -187,4 +187,5 @@ def _second(namer: Namer, kind: str, first: Target, path: list[str], heading_rad
     if not target.goal.best or here in target.goal.best:
         return None
     episode_kind = {"back_to_start": "order", "other": "relation"}.get(intent, "follow_up")
-    return _request(namer, episode_kind, target, here, heading_rad)._replace(gist=Gist(intent, target.text))
+    gist = Gist(intent, target.text)
+    return _request(namer, episode_kind, Target(gist.plainly, target.goal), here, heading_rad)._replace(gist=gist)

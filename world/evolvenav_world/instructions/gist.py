@@ -1,5 +1,6 @@
 """What an instruction asks for, without its wording."""
 
+import re
 from typing import NamedTuple
 
 # Each intent, and the one way in which a searching agent is told it.
@@ -27,6 +28,13 @@ PLAIN_WORDING = {
     "door_behind": "go through the door behind you",
 }
 WITH_A_GOAL = ("find", "other", "further", "back_to")
+
+_PLAIN = re.compile("|".join(text.format(".+") for intent, text in PLAIN_WORDING.items() if intent != "route"))
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is worded as a restated request or order is. A route is not."""
+    return bool(_PLAIN.fullmatch(text))
 
 
 class Gist(NamedTuple):

@@ -20,6 +20,7 @@ NEEDS = patterns({
         i'm (so |really |a bit |)(hungry|thirsty|starving)
         i (need|want|could use) (a|some) (coffee|tea|snack|food|drink)
         (can i|where can i|i want to) get (a glass of water|something to (eat|drink)|a bite); feed me
+        (hungry|thirsty|starving|food|snack time|coffee time)(|!)
         (i have|there are) (some |)(dirty |)(dishes|plates|pans) to (wash|do|put away)
         let's (cook|make) (dinner|eggs)""",
     "bathroom": """i (really |)need (a wee|to go|to relieve myself|to spend a penny); my bladder is about to burst
@@ -50,7 +51,8 @@ NEEDS = patterns({
         where do i spend the night?; i want a (lie-in|snooze|power nap)
         i'm (so |really |)(tired|exhausted|sleepy); i (need|want) (a nap|to sleep|to lie down|some rest|to go to bed)
         where (can|do|could) (i|we|my guests|the baby) (sleep|nap|rest|lie down|crash)?
-        (bedtime|nap time|goodnight)""",
+        (bedtime|nap time|goodnight)
+        (tired|sleepy|exhausted|sleep)(|!)""",
     "living room": """i (just |)want to (unwind|kick back|veg out|wind down|loaf about); where does everyone hang out?
         (the visitors|our friends|the in-laws) need somewhere to sit and chat; it's (movie|game|quiz) night
         let's play (charades|board games|cards) somewhere comfy; where does the family gather in the evening?
@@ -114,7 +116,7 @@ NEEDS = patterns({
         i want to (greet|welcome) people as they arrive; where do visitors (hang their coats|come in)?
         has the (post|mail) (come|arrived)?; time to (see the guests off|say our goodbyes); i need to wipe my feet
         let me get my (jacket|hat and scarf) before we go; where do the (house|car) keys get dropped?""",
-    "balcony": """i need a breath of air; i'd like to (sunbathe|catch some rays|get some sun)
+    "balcony": """i need (a breath of|some fresh) air; i'd like to (sunbathe|catch some rays|get some sun)
         i'm popping out for a smoke
         let's (have our drinks|sit|eat) (outdoors|al fresco|in the open air); i want to watch the (sunset|stars)
         i want to feel the breeze; it's too (hot|close|airless) indoors; where can i have a cigarette?""",
