@@ -65,7 +65,7 @@ def test_int8_weights_without_their_scale_are_refused(format_1):
 def test_the_shipped_agent_is_small_and_came_from_the_shipped_recipes():
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 30 * 2**20
     manifest, names = read_manifest(SHIPPED), ["lite-gpu-stage1", "lite-gpu-stage2"]
-    names += [f"lite-search-{part}" for part in ("warmup", "stage1", "branch", "stage2")]
+    names += [f"lite-search-{part}" for part in ("warmup", "stage1", "routes", "branch", "stage2")]
     for name, stored in zip(names, manifest.recipes, strict=True):
         recipe = load_recipe(name, ["data=anywhere", f"precision={stored['precision']}"])
         given = recipe.model_dump(include={"out", "data", "init", "stop_bias"})  # biases are calibrated afterwards

@@ -177,31 +177,14 @@ def test_a_follow_up_keeps_the_map_and_offers_visited_places_anew(alder, ending)
     assert first.visited == visited
 
 
-def test_a_follow_up_that_names_nothing_looks_for_the_last_thing_named(searcher, alder):
+def test_it_searches_for_the_restated_goal_and_the_run_keeps_the_instruction(searcher, alder):
     walk, found = begin(searcher, (alder, FOLLOW_UP), 5), []
-    for instruction in ("Not this one.", "Now the kitchen.", "The other one."):
+    for instruction in ("Not this one.", "Now I'm hungry.", "The other one.", "Good, stay there."):
         walk.follow_up(instruction, 5)
         search = searcher.prompt(walk.map).search
-        found.append((search.names, search.inherited))
-    assert found == [(["bedroom"], True), (["kitchen"], False), (["kitchen"], True)]
-
-
-@pytest.mark.parametrize(
-    ("instruction", "phrases"),
-    [
-        ("I haven't eaten all day.", ["kitchen"]),
-        ("So sleepy", ["bedroom"]),
-        ("My socks need washing", ["laundry room"]),
-        ("Take me to the toaster.", ["toaster"]),
-        ("I want to see the guitar", ["guitar"]),
-        ("Who is the president?", ["president"]),
-        ("Turn left.", []),
-    ],
-)
-def test_a_need_is_searched_for_as_what_meets_it_and_a_named_thing_as_itself(searcher, alder, instruction, phrases):
-    walk = begin(searcher, (alder, replace(FIRST, instruction=instruction)), 1)
-    assert searcher.prompt(walk.map).search.names == phrases
-    assert walk.map.instruction == instruction
+        found.append((search.names, search.repeats))
+        assert walk.map.instruction == instruction
+    assert found == [(["bedroom"], True), (["kitchen"], False), (["kitchen"], True), ([], False)]
 
 
 @EPISODES

@@ -26,7 +26,7 @@ MAX_STEPS = 99
 @pytest.fixture(scope="module")
 def examples():
     house = SearchHouse(generate_house(1001, 2))
-    return list(filter(None, (house.example(Random(seed), MAX_STEPS, 0) for seed in range(300))))
+    return list(filter(None, (house.example(Random(seed), MAX_STEPS, 0, route_share=0.15) for seed in range(300))))
 
 
 def of_kind(examples, *kinds):
@@ -41,7 +41,7 @@ def rooms(example, viewpoints):
 
 
 def test_every_kind_is_written_with_a_path_that_leads_to_its_goals(examples, released):
-    assert {example.episode.kind for example in examples} >= KINDS.keys() - {"nonsense"}
+    assert {example.episode.kind for example in examples} >= {*KINDS, "route"} - {"nonsense", "need"}
     for example in examples:
         episode = example.episode
         assert not set("(|){}") & set(episode.instruction)

@@ -36,7 +36,7 @@ class MatchBranch(MatchEncoder):
 class Fusion(nn.Module):
     """The LLM's state at the stop candidate sets the branch's share, for the action and for the arrival.
 
-    The branch has learned from `plain` requests and the matches of pixels. It has no share in a route, or with captions.
+    The branch has learned from `plain` requests and the matches of pixels. It has no share in any other run.
     """
 
     def __init__(self, width: int):

@@ -50,7 +50,7 @@ class SearchHouse:
     def example(
         self, rng: Random, max_steps: int, typo_share: float, route_share: float = 0, plain: bool = False
     ) -> Example | None:
-        """With `plain`, there are only requests that are restated."""
+        """With `plain`, as the match branch needs, every request is restated."""
         variant = self._thinned if rng.random() < THINNED_SHARE else self._whole
         home = variant.home
         if not (request := write_request(home, rng, route_share)) or (plain and not request.gist):
