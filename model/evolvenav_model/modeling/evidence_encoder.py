@@ -52,15 +52,9 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 class MatchEncoder(nn.Module):
     """A phrase's role, such as the goal or a room to leave, is read from its words and those around it."""
 
-    mean_embedding: Tensor
-    first_context = 0  # from 1 on, a phrase's own words go unread
-
-    def __init__(self, embeddings: Tensor):
+    def __init__(self) -> None:
         super().__init__()
-        contexts = CONTEXTS - self.first_context
-        self.register_buffer("mean_embedding", embeddings.mean(0), persistent=False)
-        self.contexts = nn.Parameter(torch.randn(contexts, embeddings.shape[1], CONTEXT_WIDTH) / 4)
-        self.role = _mlp(contexts * CONTEXT_WIDTH + TRAITS_WIDTH, 64, ROLE_WIDTH)
+        self.role = _mlp(CONTEXTS * CONTEXT_WIDTH + TRAITS_WIDTH, 64, ROLE_WIDTH)
         self.pool = nn.Linear(ROLE_WIDTH, POOLS)
         self.pair = _mlp(MATCH_WIDTH + ROLE_WIDTH + STATE_WIDTH, PAIR_WIDTH, PAIR_WIDTH)
         self.slot = nn.Linear(PAIR_WIDTH, SLOT_WIDTH)
@@ -68,17 +62,12 @@ class MatchEncoder(nn.Module):
         self.candidate = _mlp(pooled_width + STATE_WIDTH + GEOMETRY_WIDTH + 1, HIDDEN_WIDTH, HIDDEN_WIDTH)
 
     def tensors(self, arrays: EvidenceInputs) -> dict[str, Tensor]:
-        return {name: beside(self.contexts, array) for name, array in arrays._asdict().items()}
+        return {name: beside(self.pool.weight, array) for name, array in arrays._asdict().items()}
 
-    def encode(self, inputs: dict[str, Tensor], embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """A vector for each candidate, and each row's share in each pool, [runs, rows, pools]."""
+    def encode(self, inputs: dict[str, Tensor], contexts: Tensor) -> tuple[Tensor, Tensor]:
+        """From `contexts` [runs · rows, width]: a vector for each candidate, and shares [runs, rows, pools]."""
         traits = inputs["traits"]
-        bags = embedding_bag(inputs["context_tokens"], embeddings, inputs["context_starts"]).float()
-        bags = normalize(bags - self.mean_embedding) * bags.any(1, keepdim=True)
-        contexts = torch.einsum(
-            "rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS))[:, self.first_context :], self.contexts
-        )
-        roles = self.role(torch.cat([contexts.flatten(1).unflatten(0, (-1, ROWS)), traits], 2))  # [runs, rows, width]
+        roles = self.role(torch.cat([contexts.unflatten(0, (-1, ROWS)), traits], 2))  # [runs, rows, width]
         used, runs = traits[..., :1], inputs["runs"]
         shares = self.pool(roles).float().masked_fill(used == 0, -torch.inf).softmax(1)
         return self._candidates(inputs["matches"], inputs["state"], roles[runs], shares[runs], used[runs]), shares
@@ -94,8 +83,12 @@ class MatchEncoder(nn.Module):
 
 
 class EvidenceEncoder(MatchEncoder):
+    mean_embedding: Tensor
+
     def __init__(self, embeddings: Tensor, encode: Callable[[str], Sequence[int]]):
-        super().__init__(embeddings)
+        super().__init__()
+        self.register_buffer("mean_embedding", embeddings.mean(0), persistent=False)
+        self.contexts = nn.Parameter(torch.randn(CONTEXTS, embeddings.shape[1], CONTEXT_WIDTH) / 4)
         width, self._encode = embeddings.shape[1], encode
         self.before, self.after = _zeros(HIDDEN_WIDTH, width), _zeros(HIDDEN_WIDTH, width)
         self.cue = _mlp(CUE_WIDTH + ROWS * (POOLS + 1), 96, 96)
@@ -133,7 +126,10 @@ class EvidenceEncoder(MatchEncoder):
     def forward(self, arrays: EvidenceInputs, embeddings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Places in the pass, what is added to the LLM's input there, and what to the candidates' final states."""
         inputs = self.tensors(arrays)
-        hidden, shares = self.encode(inputs, embeddings)
+        bags = embedding_bag(inputs["context_tokens"], embeddings, inputs["context_starts"]).float()
+        bags = normalize(bags - self.mean_embedding) * bags.any(1, keepdim=True)
+        contexts = torch.einsum("rcw,cwo->rco", bags.unflatten(0, (-1, CONTEXTS)), self.contexts)
+        hidden, shares = self.encode(inputs, contexts.flatten(1))
         rows = torch.cat([shares, inputs["traits"][..., :1]], 2).flatten(1)
         cues = self.cue(torch.cat([inputs["cues"], rows[inputs["cue_runs"]]], 1))
         places = torch.cat([inputs["places"], inputs["cue_places"], inputs["phrase_places"]])

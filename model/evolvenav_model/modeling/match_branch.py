@@ -9,25 +9,35 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
 from evolvenav_model.modeling.arrays import beside
-from evolvenav_model.modeling.evidence_encoder import HIDDEN_WIDTH, EvidenceInputs, MatchEncoder
+from evolvenav_model.modeling.evidence_encoder import (
+    CONTEXT_WIDTH,
+    CONTEXTS,
+    HIDDEN_WIDTH,
+    EvidenceInputs,
+    MatchEncoder,
+)
 from evolvenav_model.modeling.heads import NOT_OFFERED, Logits
 
-FIRST_GATE_LOGIT = 0.7  # before the gate is trained, the branch has two thirds of the say
+WORD_BUCKETS, WORD_WIDTH = 2039, CONTEXTS * CONTEXT_WIDTH // (CONTEXTS - 1)  # tokens share buckets
+FIRST_GATE_LOGIT = 1.5  # before the gate is trained, the branch has four fifths of the say
 
 
 class MatchBranch(MatchEncoder):
     """It does not read what a phrase names, so that it trusts the match and not what generated houses tend to hold."""
 
-    first_context = 1
-
-    def __init__(self, embeddings: Tensor):
-        super().__init__(embeddings)
+    def __init__(self) -> None:
+        super().__init__()
+        # Its own, since the LLM's embeddings hardly tell "left" from "right". Plain requests have few words.
+        self.words = nn.EmbeddingBag(WORD_BUCKETS, WORD_WIDTH, mode="sum")
+        nn.init.normal_(self.words.weight, std=0.2)
         self.score = nn.Sequential(
             nn.LayerNorm(HIDDEN_WIDTH), nn.Linear(HIDDEN_WIDTH, 128), nn.GELU(), nn.Linear(128, 2)
         )
 
-    def forward(self, evidence: EvidenceInputs, embeddings: Tensor, places: np.ndarray) -> Logits:
-        hidden, _ = self.encode(self.tensors(evidence), embeddings)
+    def forward(self, evidence: EvidenceInputs, places: np.ndarray) -> Logits:
+        inputs = self.tensors(evidence)
+        bags = self.words(inputs["context_tokens"] % WORD_BUCKETS, inputs["context_starts"])
+        hidden, _ = self.encode(inputs, bags.unflatten(0, (-1, CONTEXTS))[:, 1:].flatten(1))
         action, arrival = self.score(hidden).float()[beside(hidden, evidence.places.searchsorted(places))].unbind(2)
         absent = beside(hidden, places == NOT_OFFERED)
         return Logits(action.masked_fill(absent, -torch.inf), arrival.masked_fill(absent, -torch.inf))

@@ -69,7 +69,7 @@ class Navigator(nn.Module):
         self.evidence = EvidenceEncoder(embeddings, self.tokenizer.encode) if config.search else None
         self.arrival = CandidateHead(width) if config.search else None  # whether a candidate is at the goal
         fuses = config.search and config.search.fusion
-        self.branch = MatchBranch(embeddings) if fuses else None
+        self.branch = MatchBranch() if fuses else None
         self.fusion = Fusion(width) if fuses else None
         self.register_buffer("vocabulary", self._template_tokens() if config.vocabulary == "template" else None)
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
@@ -166,7 +166,7 @@ class Navigator(nn.Module):
 
     def branch_logits(self, evidence: EvidenceInputs, places: np.ndarray) -> Logits:
         assert self.branch
-        return self.branch(evidence, self.llm.get_input_embeddings().weight, places)
+        return self.branch(evidence, places)
 
     def evidence_of(self, starts: Mapping[Segment, int], decisions: Sequence[Segment]) -> EvidenceInputs:
         assert self.evidence

@@ -3,7 +3,7 @@
 The means and spreads are logits, set to resemble its output on the tuning requests, in rendered and photographed homes.
 """
 
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -11,20 +11,31 @@ from numpy.random import Generator
 from evolvenav_model.prompting.phrases import COLOUR
 from evolvenav_world.instructions.home import Home
 from evolvenav_world.instructions.targets import Referent
+from evolvenav_world.views.landmarks import THINGS, with_listed_names
 
-Sort = Literal["room", "coloured", "thing"]
-BACKGROUNDS: dict[Sort, tuple[float, float]] = {"room": (-8.3, 1.0), "coloured": (-17.6, 1.9), "thing": (-14.7, 1.2)}
-PEAKS: dict[Sort, tuple[float, float]] = {"room": (-1.4, 0.6), "coloured": (0.7, 1.2), "thing": (-2.9, 1.7)}
-NOISES: dict[Sort, float] = {"room": 0.85, "coloured": 1.9, "thing": 1.25}
-RIVAL_LOSSES: dict[Sort, tuple[float, float]] = {"room": (1, 5), "coloured": (3.5, 15), "thing": (2, 8)}
-FAINT_SHARE = 0.1  # of phrases, which describe their thing in a way that SigLIP 2 hardly knows
+
+class Sort(NamedTuple):
+    """How phrases of one sort score. A pair is a mean and a spread, but for the range of `rival_loss`."""
+
+    background: tuple[float, float]
+    peak: tuple[float, float]
+    noise: float
+    rival_loss: tuple[float, float]
+    faint_share: float  # of phrases, which describe their thing in a way that SigLIP 2 hardly knows
+    sure: float  # after a goal that matches less, the expert looks everywhere else first
+
+
+ROOM = Sort((-8.3, 1.0), (-1.4, 0.6), 0.85, (1, 5), 0.08, -2.1)
+COLOURED = Sort((-17.6, 1.9), (0.7, 1.2), 1.9, (3.5, 15), 0.1, -0.6)
+LISTED = Sort((-14.7, 1.1), (-2.6, 1.0), 1.15, (2, 7), 0.05, -4.0)
+UNLISTED = Sort((-14.9, 1.3), (-2.2, 2.1), 1.2, (2.5, 9), 0.12, -3.2)
 SMALL_SHARE = 0.03  # of a view: a smaller thing's peak is lower
 
 
 def sort_of(phrase: str, referent: Referent) -> Sort:
     if referent.kind in ("room", "rare room"):
-        return "room"
-    return "coloured" if COLOUR.search(phrase) else "thing"
+        return ROOM
+    return COLOURED if COLOUR.search(phrase) else LISTED if with_listed_names(phrase) in THINGS else UNLISTED
 
 
 def _salience(shares: np.ndarray) -> np.ndarray:
@@ -47,14 +58,14 @@ class MatchSimulator:
     def draw(self, phrase: str, referent: Referent, rng: Generator) -> np.ndarray:
         """[viewpoints, 8 headings, 2 elevations]"""
         sort = sort_of(phrase, referent)
-        background, peak = rng.normal(*BACKGROUNDS[sort]), rng.normal(*PEAKS[sort])
+        background, peak = rng.normal(*sort.background), rng.normal(*sort.peak)
         if referent.kind == "rare room":
             background, peak = background - rng.uniform(0, 5), peak + rng.normal(0.5, 1.8)
-        if referent.kind == "hint" or rng.random() < FAINT_SHARE:
-            peak -= rng.uniform(1, 4) * NOISES[sort]
+        if referent.kind == "hint" or rng.random() < sort.faint_share:
+            peak -= rng.uniform(1, 4) * sort.noise
         contrast = max(peak - background, 1.5)
         signal = np.zeros(self._things.shape[:3])
-        for shape, height in self._fits(referent, contrast, rng.uniform(*RIVAL_LOSSES[sort]), rng):
+        for shape, height in self._fits(referent, contrast, rng.uniform(*sort.rival_loss), rng):
             signal = np.maximum(signal, shape * height)
         signal *= rng.normal(0.93, 0.11, signal.shape).clip(0, 1.06)
         if referent.things:  # a thing's room looks a little like it
@@ -87,18 +98,18 @@ class MatchSimulator:
 
     def _mistakes(self, sort: Sort, rng: Generator) -> np.ndarray:
         """Other things and rooms look somewhat like it, a few of them very much, from wherever they are seen."""
-        is_room = sort == "room"
+        is_room = sort is ROOM
         words, labels = self._words.max() + 1, self._labels.max() + 1
         likeness = rng.normal(0, 0.8 if is_room else 1.2, words)
         likeness += (rng.random(words) < 0.025) * rng.uniform(1, 3.5 if is_room else 7.5, words)
         things = self._things @ (likeness[self._words] * rng.normal(1, 0.25, len(self._words))).astype(np.float32)
         alike = (rng.random(labels) < (0.3 if is_room else 0.12)) * rng.uniform(0.5, 6 if is_room else 3, labels)
         room_likeness = rng.normal(0, 0.6, labels) + alike
-        room_likeness = room_likeness[self._labels] + (sort == "coloured") * rng.normal(0, 1.0, len(self._labels))
+        room_likeness = room_likeness[self._labels] + (sort is COLOURED) * rng.normal(0, 1.0, len(self._labels))
         rooms = self._rooms @ room_likeness.astype(np.float32)
         count = len(things)
         noise = (
             rng.normal(0, 0.65, (count, 8, 2)) + rng.normal(0, 0.6, (count, 8, 1)) + rng.normal(0, 0.35, (count, 1, 1))
         )
         crowding = np.sqrt(np.maximum(self._things.sum(-1) / 1.5, 1))
-        return (things / crowding + rooms + noise) * rng.uniform(0.65, 1.1) * NOISES[sort]
+        return (things / crowding + rooms + noise) * rng.uniform(0.65, 1.1) * sort.noise

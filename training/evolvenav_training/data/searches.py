@@ -23,8 +23,6 @@ from evolvenav_world.views.landmarks import landmarks_in
 
 THINNED_SHARE = 0.25
 OWN_WORDING_SHARE = 0.1  # of requests that are not restated, as where there are captions alone
-# After a goal that matches less than this, the expert looks everywhere else first.
-SURE_LOGITS = {"room": -2.0, "coloured": 0.3, "thing": -2.6}
 COMPARES = re.compile(r"\b(near|clos|f[au]r|most|longest|beside|next to|by|adj|neighb|opposite|across|facing|end|top)")
 GUIDED = ("route", "order", "nonsense")  # kinds that say the way, so nothing is searched for
 
@@ -77,7 +75,7 @@ def _is_doubtful(request: Request, instruction: str, referents: dict[str, Refere
     if request.episode.kind == "relation" and COMPARES.search(instruction.lower()):
         return True
     return any(
-        max(matches[viewpoint][phrase].max() for viewpoint in request.best) < SURE_LOGITS[sort_of(phrase, referent)]
+        max(matches[viewpoint][phrase].max() for viewpoint in request.best) < sort_of(phrase, referent).sure
         for phrase, referent in referents.items()
         if referent.is_goal
     )
