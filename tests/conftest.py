@@ -98,17 +98,42 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
-def tiny_backbone(tmp_path_factory, shipped):
+def tiny_backbone(tmp_path_factory):
     """A Llama of two narrow layers with random weights, and the shipped agent's tokenizer."""
     import torch
     from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
-    folder, tokenizer = tmp_path_factory.mktemp("backbone"), AutoTokenizer.from_pretrained(shipped.config.backbone)
+    from evolvenav_model.checkpoints.checkpoint import read_manifest
+
+    folder = tmp_path_factory.mktemp("backbone")
+    tokenizer = AutoTokenizer.from_pretrained(read_manifest().agent.backbone)
     shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     torch.manual_seed(0)
     LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **shape)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def agent_of(tiny_backbone, tmp_path_factory):
+    """Builds a tiny agent on a kind of backbone, with random weights."""
+    import torch
+    from transformers import AutoConfig, AutoTokenizer
+
+    from evolvenav_model.checkpoints.checkpoint import new_agent
+    from evolvenav_model.config import AgentConfig
+
+    tokenizer = AutoTokenizer.from_pretrained(tiny_backbone)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+
+    def build(kind, **settings):
+        tokenizer.save_pretrained(folder := tmp_path_factory.mktemp(kind))
+        shape = AutoConfig.for_model(kind, vocab_size=len(tokenizer), initializer_range=0.2, **sizes, **settings)
+        shape.save_pretrained(folder)
+        torch.manual_seed(0)
+        return new_agent(AgentConfig(backbone=str(folder), pretrained=False, scene_layers=0), {"room": 1.0})
+
+    return build
 
 
 @pytest.fixture(scope="session")
@@ -130,18 +155,18 @@ def released(released_folder):
 
 
 @pytest.fixture(scope="session")
-def searcher(shipped, tiny_backbone):
+def searcher(tiny_backbone):
     """A tiny searching agent. Its evidence layers would start at zero and hide any fault, so they are random too."""
     import torch
 
-    from evolvenav_model.checkpoints.checkpoint import new_agent
+    from evolvenav_model.checkpoints.checkpoint import new_agent, read_manifest
     from evolvenav_model.config import AgentConfig
 
     settings = {"prompt": "compact", "head": "candidates", "cue": True, "vocabulary": "template", "scene_layers": 0}
     search = {"fusion": True, "pixel_stop_bias": 0.5, "from_pixels": {"scale": 2, "shift": 0.1}}
     settings |= {"search": search, "far_candidates": 3}
     torch.manual_seed(0)
-    agent = new_agent(AgentConfig(backbone=tiny_backbone, frozen_embeddings=True, **settings), shipped.lexicon)
+    agent = new_agent(AgentConfig(backbone=tiny_backbone, frozen_embeddings=True, **settings), read_manifest().lexicon)
     for weight in [*agent.evidence.parameters(), *agent.fusion.parameters()]:
         if not weight.any():
             torch.nn.init.normal_(weight, std=0.3)

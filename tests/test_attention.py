@@ -6,11 +6,9 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transformers import AutoConfig, AutoTokenizer
 
 from evolvenav_benchmarks.subjects import plain
-from evolvenav_model.checkpoints.checkpoint import load_checkpoint, new_agent, own_weights, save_checkpoint
-from evolvenav_model.config import AgentConfig
+from evolvenav_model.checkpoints.checkpoint import load_checkpoint, own_weights, save_checkpoint
 from evolvenav_model.engine.batching import of_like_size
 from evolvenav_model.engine.cpu_linear import HAS_FBGEMM, HalfWeightLinear
 from evolvenav_model.engine.cpu_tuning import for_inference, rounded_up
@@ -18,22 +16,6 @@ from evolvenav_model.engine.prefix_cache import PrefixCache, TokenBatch
 from evolvenav_model.engine.tree_attention import windows_of
 from evolvenav_model.prompting.segments import Segment
 from evolvenav_world.errors import UserError
-
-SHAPE = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
-
-
-@pytest.fixture(scope="module")
-def agent_of(shipped, tmp_path_factory):
-    tokenizer = AutoTokenizer.from_pretrained(shipped.config.backbone)
-
-    def build(kind, **settings):
-        tokenizer.save_pretrained(folder := tmp_path_factory.mktemp(kind))
-        shape = AutoConfig.for_model(kind, vocab_size=len(tokenizer), initializer_range=0.2, **SHAPE, **settings)
-        shape.save_pretrained(folder)
-        torch.manual_seed(0)
-        return new_agent(AgentConfig(backbone=str(folder), pretrained=False, scene_layers=0), {"room": 1.0})
-
-    return build
 
 
 @pytest.fixture(scope="module", params=["llama", "qwen3", "gpt2", "llama in float16"])

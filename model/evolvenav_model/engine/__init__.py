@@ -1,1 +1,1 @@
-"""Inference: sessions, the KV cache, tree attention, speculative decoding and CPU kernels."""
+"""Inference: sessions, the KV cache, tree attention, speculative decoding, CUDA graphs and CPU kernels."""

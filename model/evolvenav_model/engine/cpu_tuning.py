@@ -1,9 +1,10 @@
-"""Makes a navigator faster on a CPU. The model is correct without it, and on a GPU it has no effect."""
+"""Makes a navigator faster on a CPU. The model is correct without it. On a GPU, only `for_inference` has an effect."""
 
 import numpy as np
 from torch import Tensor
 
 from evolvenav_model.engine.cpu_linear import HAS_ONEDNN, PackedLinear, pack, quicken
+from evolvenav_model.engine.cuda_graphs import graph_runner
 from evolvenav_model.engine.kv_cache import KVCache
 from evolvenav_model.modeling.navigator import Navigator, NavigatorInputs
 from evolvenav_model.prompting.segments import NO_TOKEN
@@ -28,10 +29,11 @@ def tune_for_cpu(agent: Navigator) -> Navigator:
 
 
 def for_inference(agent: Navigator) -> Navigator:
-    """Packs the LLM's linear weights for the CPU. Irreversible: the agent can no longer be trained or saved."""
+    """Packs the LLM's linear weights for a CPU, or turns on CUDA graphs. Irreversible: no more training or saving."""
     pack(agent.llm if agent.vocabulary is None else agent.llm.base_model)
     on_onednn = any(isinstance(module, PackedLinear) for module in agent.llm.modules())
     agent.__class__ = PaddedNavigator if on_onednn else Navigator
+    agent.graphs = graph_runner(agent.llm)
     return agent
 
 

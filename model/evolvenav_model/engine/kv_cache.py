@@ -28,6 +28,17 @@ class KVCache:
         self._entries[layer, self.length - tokens : self.length] = new
         return self._entries[layer]
 
+    def append(self, new: Tensor) -> None:
+        """Appends [layers, tokens, heads, width], for all layers at once."""
+        self.extend(0, len(new), new[0])
+        self.entries[1:, self.length - new.shape[1] :] = new[1:]
+
+    @property
+    def entries(self) -> Tensor:
+        """[layers, length, heads, width]"""
+        assert self._entries is not None
+        return self._entries[:, : self.length]
+
     def only(self, places: np.ndarray) -> "KVCache":
         assert self._entries is not None
         return KVCache(self._entries.index_select(1, beside(self._entries, places)))
@@ -40,3 +51,14 @@ class KVCache:
     @property
     def nbytes(self) -> int:
         return 0 if self._entries is None else self._entries.nbytes
+
+
+class StaticKVCache(KVCache):
+    """Writes to the places that a tensor holds, and never grows. So a CUDA graph can replay it at any length."""
+
+    def __init__(self, entries: Tensor, slots: Tensor):
+        super().__init__(entries)
+        self._slots = slots
+
+    def extend(self, layer: int, layers: int, new: Tensor) -> Tensor:
+        return self.entries[layer].index_copy_(0, self._slots, new)

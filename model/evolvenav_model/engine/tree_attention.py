@@ -33,21 +33,31 @@ class AttentionWindow(NamedTuple):
     keys: np.ndarray  # [rows, columns]
     mask: np.ndarray  # [rows, tokens, columns]
 
+    def padded(self, rows: int, tokens: int, columns: int) -> "AttentionWindow":
+        window = _empty_window(rows, tokens, columns)
+        for larger, own in zip(window, self, strict=True):
+            larger[tuple(map(slice, own.shape))] = own
+        return window
+
 
 def windows_of(spans: Sequence[AttentionSpan], device: torch.device) -> list[AttentionWindow]:
     cells = CPU_CELLS if device.type == "cpu" else GPU_CELLS
     return [_window(group) for group in of_like_size(spans, lambda span: span.mask.shape, cells)]
 
 
-def _window(spans: Sequence[AttentionSpan]) -> AttentionWindow:
-    rows, (tokens, columns) = len(spans), map(max, zip(*(span.mask.shape for span in spans), strict=True))
+def _empty_window(rows: int, tokens: int, columns: int) -> AttentionWindow:
     mask = np.zeros((rows, tokens, columns), bool)
-    window = AttentionWindow(np.full((rows, tokens), -1), np.zeros((rows, columns), int), mask)
     mask[..., 0] = True
+    return AttentionWindow(np.full((rows, tokens), -1), np.zeros((rows, columns), int), mask)
+
+
+def _window(spans: Sequence[AttentionSpan]) -> AttentionWindow:
+    tokens, columns = map(max, zip(*(span.mask.shape for span in spans), strict=True))
+    window = _empty_window(len(spans), tokens, columns)
     for row, (first, keys, own) in enumerate(spans):
         window.queries[row, : len(own)] = np.arange(first, first + len(own))
         window.keys[row, : len(keys)] = keys
-        mask[row, : len(own), : len(keys)] = own
+        window.mask[row, : len(own), : len(keys)] = own
     return window
 
 
@@ -70,6 +80,12 @@ class AttentionPlan:
             mask = torch.where(beside(vectors, window.mask), 0.0, -torch.inf).to(vectors.dtype).repeat(1, 1, group, 1)
             self.windows.append((beside(vectors, queries), beside(vectors, window.keys), mask))
         self.places = beside(vectors, places)  # of each query, among the windows' padded results
+
+
+def final_states(llm: Any, vectors: Tensor, positions: Tensor, plan: AttentionPlan) -> Tensor:
+    """One pass through the LLM's layers, from and to [tokens, model width]."""
+    output = llm.base_model(inputs_embeds=vectors[None], position_ids=positions[None], plan=plan, use_cache=False)
+    return output.last_hidden_state[0]
 
 
 def attend(

@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
 from evolvenav_model.config import AgentConfig
+from evolvenav_model.engine.cuda_graphs import GraphRunner
 from evolvenav_model.engine.kv_cache import KVCache
 from evolvenav_model.engine.prefix_cache import TokenBatch
-from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow, windows_of
+from evolvenav_model.engine.tree_attention import AttentionPlan, AttentionWindow, final_states, windows_of
 from evolvenav_model.modeling.arrays import beside
 from evolvenav_model.modeling.backbone import load_backbone, load_tokenizer
 from evolvenav_model.modeling.caption_views import CaptionViews, Lexicon
@@ -51,6 +52,7 @@ class Navigator(nn.Module):
     _anchor: Tensor  # empty: it tells the device, wherever the weights have been sharded to
     vocabulary: Tensor | None  # the ids of the tokens that the reasoning may use, in order; None for all
     uses_stop_bias = True  # training turns it off
+    graphs: GraphRunner | None = None  # only for inference on a GPU
 
     def __init__(self, config: AgentConfig, lexicon: Lexicon, pretrained: bool = True):
         super().__init__()
@@ -148,12 +150,12 @@ class Navigator(nn.Module):
         return hidden.index_add(0, places[: len(after)], after.to(hidden.dtype))
 
     def _run_llm(self, vectors: Tensor, inputs: NavigatorInputs, kv_cache: KVCache | None) -> Tensor:
-        return self.llm.base_model(
-            inputs_embeds=vectors[None],
-            position_ids=self.tensor(inputs.positions)[None],
-            plan=AttentionPlan(inputs.windows, vectors, self.llm.config, kv_cache),
-            use_cache=False,
-        ).last_hidden_state[0]
+        if self.graphs and kv_cache:
+            hidden = self.graphs.run(vectors, inputs.positions, inputs.windows, kv_cache)
+            if hidden is not None:
+                return hidden
+        plan = AttentionPlan(inputs.windows, vectors, self.llm.config, kv_cache)
+        return final_states(self.llm, vectors, self.tensor(inputs.positions), plan)
 
     def score(self, hidden: Tensor, places: np.ndarray, evidence: EvidenceInputs | None) -> Logits:
         """The logits of decisions whose candidates lie at `places`. Only fusion needs their `evidence`."""
