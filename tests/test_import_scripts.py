@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evolvenav_world.errors import UserError
-from tours import drafted, marzipano, photos, save_tiles
+from tours import drafted, imported, marzipano, photos, save_tiles
 
 DOOR = '{yaw: 10, type: "scene", sceneId: "kitchen"}'
 HALL = f'{{panorama: "hall.jpg", hotSpots: [{DOOR}]}}'
@@ -122,6 +122,12 @@ def test_a_pages_line_numbers_are_its_own(tmp_path):
     page = "<p>\n<script>\n" + TOUR.replace('"hall.jpg"', "pick()") + "</script>"
     with pytest.raises(UserError, match=r"index\.html, line 3: "):
         drafted(photos(tmp_path, index_html=page))
+
+
+def test_marzipanos_placeholder_is_no_name(tmp_path):
+    script = marzipano(tmp_path / "tour") / "data.js"
+    script.write_text(script.read_text().replace("Flat", "Project Title"))
+    assert imported(script.parent, tmp_path / "root", "cottage").layout.name == "cottage"
 
 
 def test_marzipanos_variable_may_have_any_name(tmp_path):

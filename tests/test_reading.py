@@ -62,14 +62,15 @@ def test_with_captions_alone_only_a_follow_up_is_restated(world):
 
 
 def test_the_plain_wordings_are_told_from_a_route():
-    assert [intent for intent in PLAIN_WORDING if not is_plain(Gist(intent, ROUTE).plainly)] == ["route"]
+    words = "go back to the hall and take the second door"
+    assert [intent for intent in PLAIN_WORDING if not is_plain(Gist(intent, words).plainly)] == ["route"]
 
 
 @settings(max_examples=40)
 @given(st.lists(st.text(max_size=MAX_CHARACTERS + 20).filter(str.strip), min_size=1, max_size=2))
 def test_any_text_is_restated_plainly_or_kept(world, conversation):
     text = last_restated(world.building("alder"), *conversation)
-    assert is_plain(text) or text == " ".join(conversation[-1].lower().split())
+    assert is_plain(text) or text.startswith(" ".join(conversation[-1].lower().split()))
 
 
 def test_the_reader_knows_the_intents_of_new_draws_from_its_templates():

@@ -10,10 +10,9 @@ from evolvenav_model.perception.siglip import LOGIT_SCALE, embed_phrases, embed_
 from evolvenav_model.perception.tagger import TAGS
 from evolvenav_model.prompting.phrases import COLOUR, is_room
 from evolvenav_world.views.embeddings import unit_vectors
-from evolvenav_world.views.landmarks import COLOURS, ROOMS, SHADES, with_listed_names
+from evolvenav_world.views.landmarks import COLOURS, HOME_ROOMS, SHADES, with_listed_names
 
 COLOURED = ("bed", "sofa", "wall", "door", "chair", "tiles")
-HOME_ROOMS = ROOMS[:9]
 # SigLIP 2 takes a bare "office" for one at work. A room of a home scores as the best of its names.
 ROOM_NAMES = {
     "office": ("home office", "study"), "entryway": ("entrance hall", "foyer"), "hallway": ("corridor", "landing"),
@@ -42,7 +41,8 @@ def _room_names() -> tuple[np.ndarray, list[int]]:
 
 @lru_cache(maxsize=4096)
 def _embed(phrase: str) -> np.ndarray:
-    return embed_word_list(TAGS)[TAGS.index(phrase)] if phrase in TAGS else embed_phrases([phrase])[0]
+    listed = with_listed_names(phrase)
+    return embed_word_list(TAGS)[TAGS.index(listed)] if listed in TAGS else embed_phrases([phrase])[0]
 
 
 def warm_up() -> None:

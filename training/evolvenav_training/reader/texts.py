@@ -29,7 +29,7 @@ from evolvenav_world.instructions.vocabulary import (
     RARE_OBJECTS,
     SMALL_TALK,
 )
-from evolvenav_world.views.landmarks import ROOMS, THINGS
+from evolvenav_world.views.landmarks import HOME_ROOMS, ROOMS, THINGS
 
 HOUSES, TYPO_SHARE = 5, 0.12
 DRAWS = {"find": 9000, "route": 2200, "other": 900, "further": 500, "back_to": 300, "stay": 400, "nonsense": 600}
@@ -112,7 +112,7 @@ class TextWriter:
         return episode.instruction if episode and len(episode.instruction) > 45 else self._route()
 
     def _room(self) -> str:
-        return self._named(self._rng.choice((*ROOMS[:9] * 6, *ROOMS, *OTHER_ROOMS)))
+        return self._named(self._rng.choice((*HOME_ROOMS * 6, *ROOMS, *OTHER_ROOMS)))
 
     def _thing(self) -> str:
         return self._named(self._rng.choice(_NAMES))

@@ -11,7 +11,7 @@ changes:
     claim_confidence: 0.6
     from_pixels: {scale: 0.79, shift: 0.25}
     from_captions: {scale: 0.6, shift: -0.9}
-mix: {r2r: 0.27, reverie: 0.3, dialogs: 0.025, cvdn: 0.005, searches: 0.4}
+mix: {r2r: 0.27, reverie: 0.3, dialogs: 0.025, cvdn: 0.005, searches: 0.4, route_share: 0.45}
 houses: 150
 seed: 3
 iterations: 300

@@ -18,6 +18,7 @@ from evolvenav_world.views.images import read_image
 from evolvenav_world.views.projections import cube_to_panorama
 
 PREVIEW_ORDER = "bdflru"  # of the faces in `preview.jpg`, from the top
+UNNAMED = "Project Title"  # what the tool calls a tour until it is renamed
 
 
 class View(Camel):
@@ -79,7 +80,7 @@ def read_marzipano(script: Script, source: Source) -> Tour:
         )
     if noted := [repr(place.id) for place in data.scenes if place.info_hotspots]:
         source.warn(f"{file.name}: info hotspots are left out, in {listing(noted)}")
-    return Tour(file, data.name, scenes)
+    return Tour(file, "" if data.name == UNNAMED else data.name, scenes)
 
 
 def _picture(place: MarzipanoScene, folder: Path, source: Source) -> Picture:

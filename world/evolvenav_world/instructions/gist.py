@@ -29,11 +29,11 @@ PLAIN_WORDING = {
 }
 WITH_A_GOAL = ("find", "other", "further", "back_to")
 
-_PLAIN = re.compile("|".join(text.format(".+") for intent, text in PLAIN_WORDING.items() if intent != "route"))
+_PLAIN = re.compile("|".join(text.format(".*[^.]") for intent, text in PLAIN_WORDING.items() if intent != "route"))
 
 
 def is_plain(text: str) -> bool:
-    """Whether it is worded as a restated request or order is. A route is not."""
+    """Whether it is worded as a restated request or order is: with no full stop."""
     return bool(_PLAIN.fullmatch(text))
 
 
@@ -43,4 +43,5 @@ class Gist(NamedTuple):
 
     @property
     def plainly(self) -> str:
-        return PLAIN_WORDING[self.intent].format(self.words)
+        text = PLAIN_WORDING[self.intent].format(self.words)
+        return f"{text}." if self.intent == "route" and is_plain(text) else text

@@ -10,7 +10,7 @@ from evolvenav_world.instructions.home import Goal, Home
 from evolvenav_world.instructions.names import OTHER_NAMES
 from evolvenav_world.instructions.vocabulary import COLOURS, LOOKS, OBJECTS, OTHER_ROOMS, RARE_OBJECTS, SURFACES
 from evolvenav_world.instructions.writer import Writer
-from evolvenav_world.views.landmarks import ROOMS, THINGS
+from evolvenav_world.views.landmarks import HOME_ROOMS, ROOMS, THINGS
 
 NOWHERE = Goal((), ())
 WITH = "{} (with|with|with|that has|which has) (the|the|a) {}"
@@ -179,10 +179,10 @@ class Namer(Writer):
     def absent(self) -> Target:
         home, rng, form, room = self.home, self.rng, self.rng.random(), self.any_room()
         if form < 0.25:
-            common = self._lacking(ROOMS[:9])
+            common = self._lacking(HOME_ROOMS)
             if common and rng.random() < 0.5:
                 return Target(self.name(rng, rng.choice(common)), NOWHERE)
-            name = rng.choice([*OTHER_ROOMS, *self._lacking(ROOMS[9:]) * 2])
+            name = rng.choice([*OTHER_ROOMS, *self._lacking(ROOMS[len(HOME_ROOMS) :]) * 2])
             return Target(self.mention(name, Referent("rare room")), NOWHERE)
         if form < 0.65:
             word = rng.choice(self._lacking(THINGS)) if rng.random() < 0.4 else self._new_word(home.label(room))

@@ -6,8 +6,11 @@ from functools import lru_cache
 
 from evolvenav_world.views.captions import Slot, view_captions
 
-ROOMS = (
+HOME_ROOMS = (
     "living room", "dining room", "kitchen", "bedroom", "bathroom", "hallway", "entryway", "office", "laundry room",
+)  # fmt: skip
+ROOMS = (
+    *HOME_ROOMS,
     "closet", "garage", "gym", "library", "lobby", "lounge", "patio", "porch", "balcony", "deck", "garden", "church",
 )  # fmt: skip
 
