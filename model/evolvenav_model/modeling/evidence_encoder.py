@@ -15,7 +15,7 @@ from evolvenav_model.modeling.geometry_features import GEOMETRY_WIDTH
 from evolvenav_model.prompting.evidence import MATCH_WIDTH, ROWS, STATE_WIDTH, Search
 from evolvenav_model.prompting.phrases import COLOUR, is_room
 from evolvenav_model.prompting.segments import Role, SceneToken
-from evolvenav_world.views.landmarks import HOME_ROOMS, THINGS, with_listed_names
+from evolvenav_world.views.landmarks import THINGS, USUAL_ROOMS, with_listed_names
 
 CONTEXTS, CONTEXT_WIDTH, ROLE_WIDTH, PAIR_WIDTH, SLOT_WIDTH, HIDDEN_WIDTH = 4, 24, 32, 96, 8, 256
 POOLS = 2
@@ -153,8 +153,8 @@ def _traits(search: Search) -> list[list[float]]:
 
 @lru_cache(maxsize=4096)
 def _sort_of(phrase: str) -> tuple[bool, ...]:
-    listed = with_listed_names(phrase) in HOME_ROOMS + THINGS
-    return is_room(phrase), bool(COLOUR.search(phrase)), listed, len(phrase.split()) > 3
+    usual = with_listed_names(phrase) in USUAL_ROOMS + THINGS
+    return is_room(phrase), bool(COLOUR.search(phrase)), usual, len(phrase.split()) > 3
 
 
 def _cue(scene: SceneToken, search: Search) -> list[float]:

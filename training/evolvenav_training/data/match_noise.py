@@ -25,7 +25,7 @@ class Sort(NamedTuple):
     sure: float  # after a goal that matches less, the expert looks everywhere else first
 
 
-ROOM = Sort((-8.3, 1.0), (-1.4, 0.6), 0.85, (1, 5), 0.08, -2.1)
+ROOM = Sort((-8.2, 1.1), (-1.0, 0.6), 0.85, (1, 5), 0.04, -2.6)
 COLOURED = Sort((-17.6, 1.9), (0.7, 1.2), 1.9, (3.5, 15), 0.1, -0.6)
 LISTED = Sort((-14.7, 1.1), (-2.6, 1.0), 1.15, (2, 7), 0.05, -4.0)
 UNLISTED = Sort((-14.9, 1.3), (-2.2, 2.1), 1.2, (2.5, 9), 0.12, -3.2)
@@ -52,6 +52,10 @@ class MatchSimulator:
         furniture = np.array([thing.word not in ("doorway", "window") for thing in truth.things])
         in_room = np.eye(len(truth.rooms), dtype=np.float32)[[thing.room for thing in truth.things]]
         self._rooms = 0.3 * np.sqrt(self._walls) + 0.7 * _salience(shares @ (in_room * furniture[:, None]) / 2)
+        by_size = sorted(home.things, key=lambda thing: -home.largest_shares[thing])
+        self._furniture = [
+            [each for each in by_size if home.room_holding(each) == room][:4] for room in range(len(truth.rooms))
+        ]
         self._words = np.unique([thing.word for thing in truth.things], return_inverse=True)[1]
         self._labels = np.unique([room.label for room in truth.rooms], return_inverse=True)[1]
 
@@ -68,8 +72,9 @@ class MatchSimulator:
         for shape, height in self._fits(referent, contrast, rng.uniform(*sort.rival_loss), rng):
             signal = np.maximum(signal, shape * height)
         signal *= rng.normal(0.93, 0.11, signal.shape).clip(0, 1.06)
-        if referent.things:  # a thing's room looks a little like it
-            rooms = sorted(set(map(self._home.room_holding, referent.things)))
+        if sort is not ROOM and referent.kind != "surface":  # where a thing belongs looks like it, even without it
+            things = referent.things or referent.rivals or [rng.choice(self._home.things)]
+            rooms = sorted(set(map(self._home.room_holding, things)))
             context = self._walls[..., rooms].sum(-1) * rng.normal(1.4, 1.2)
             signal = signal + context * (1 - signal / (contrast + 3))
         mistakes = self._mistakes(sort, rng)
@@ -90,8 +95,10 @@ class MatchSimulator:
             shown = self._rooms[..., room]
             if referent.kind == "surface":  # a colour is often on one wall alone
                 shown = np.sqrt(self._walls[..., room]) * np.roll(np.linspace(0.2, 1, 8), rng.integers(8))[:, None]
-            else:  # a glimpse through a door may be enough
-                shown = shown ** rng.uniform(0.55, 1)
+            elif furniture := self._furniture[room]:  # it is known by a few large things, even through a door
+                telling = self._things[..., rng.choice(furniture, rng.integers(1, 3))].max(-1)
+                share = rng.uniform(0.3, 0.8)
+                shown = (1 - share) * shown + share * np.minimum(telling / max(0.8 * telling.max(), 0.25), 1)
             loss = rng.uniform(3, 18) if room in rival_rooms else 0
             fits.append((shown / max(shown.max(), 0.5), contrast - loss + rng.normal(0, 0.6)))
         return fits
@@ -103,7 +110,7 @@ class MatchSimulator:
         likeness = rng.normal(0, 0.8 if is_room else 1.2, words)
         likeness += (rng.random(words) < 0.025) * rng.uniform(1, 3.5 if is_room else 7.5, words)
         things = self._things @ (likeness[self._words] * rng.normal(1, 0.25, len(self._words))).astype(np.float32)
-        alike = (rng.random(labels) < (0.3 if is_room else 0.12)) * rng.uniform(0.5, 6 if is_room else 3, labels)
+        alike = (rng.random(labels) < (0.25 if is_room else 0.12)) * rng.uniform(0.5, 5 if is_room else 3, labels)
         room_likeness = rng.normal(0, 0.6, labels) + alike
         room_likeness = room_likeness[self._labels] + (sort is COLOURED) * rng.normal(0, 1.0, len(self._labels))
         rooms = self._rooms @ room_likeness.astype(np.float32)

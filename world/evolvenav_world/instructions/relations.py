@@ -11,7 +11,13 @@ from evolvenav_world.instructions.orders import ORDERS, RELATIONS
 from evolvenav_world.instructions.targets import Namer, Target
 
 TURNS_RAD = {"front": 0.0, "left": -math.pi / 2, "right": math.pi / 2, "behind": math.pi}
-ORDER_WEIGHTS = dict.fromkeys(ORDERS, 1.0) | {"leave": 3.0, "front": 2.0, "stay": 1.5, "up": 3.0, "down": 3.0}
+ORDER_WEIGHTS = {kind: 4.0 if kind.startswith("door") else 1.0 for kind in ORDERS} | {
+    "leave": 3.0,
+    "front": 2.0,
+    "stay": 1.5,
+    "up": 3.0,
+    "down": 3.0,
+}
 RELATION_WEIGHTS = {
     "other": 12, "nearest": 2, "farthest": 0.5, "next_to": 5, "opposite": 4, "behind": 6, "without": 1, "thing_by": 4,
     "between": 4, "next_door": 1.5, "far_end": 0.7, "other_thing": 2.5, "nearest_to": 5, "farthest_from": 2.5,

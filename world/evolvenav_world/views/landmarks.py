@@ -6,9 +6,8 @@ from functools import lru_cache
 
 from evolvenav_world.views.captions import Slot, view_captions
 
-HOME_ROOMS = (
-    "living room", "dining room", "kitchen", "bedroom", "bathroom", "hallway", "entryway", "office", "laundry room",
-)  # fmt: skip
+USUAL_ROOMS = ("living room", "dining room", "kitchen", "bedroom", "bathroom", "hallway")  # nearly every home has them
+HOME_ROOMS = (*USUAL_ROOMS, "entryway", "office", "laundry room")
 ROOMS = (
     *HOME_ROOMS,
     "closet", "garage", "gym", "library", "lobby", "lounge", "patio", "porch", "balcony", "deck", "garden", "church",
