@@ -19,6 +19,7 @@ from evolvenav_model.modeling.evidence_encoder import (
 from evolvenav_model.modeling.heads import NOT_OFFERED, Logits
 
 WORD_BUCKETS, WORD_WIDTH = 2039, CONTEXTS * CONTEXT_WIDTH // (CONTEXTS - 1)  # tokens share buckets
+BLUR = 0.12  # of its inputs in training, which hides the fine print of simulated matches
 FIRST_GATE_LOGIT = 1.5  # before the gate is trained, the branch has four fifths of the say
 
 
@@ -36,6 +37,8 @@ class MatchBranch(MatchEncoder):
 
     def forward(self, evidence: EvidenceInputs, places: np.ndarray) -> Logits:
         inputs = self.tensors(evidence)
+        if self.training:
+            inputs["matches"] = inputs["matches"] + BLUR * torch.randn_like(inputs["matches"])
         bags = self.words(inputs["context_tokens"] % WORD_BUCKETS, inputs["context_starts"])
         hidden, _ = self.encode(inputs, bags.unflatten(0, (-1, CONTEXTS))[:, 1:].flatten(1))
         action, arrival = self.score(hidden).float()[beside(hidden, evidence.places.searchsorted(places))].unbind(2)

@@ -25,7 +25,7 @@ class Sort(NamedTuple):
     sure: float  # after a goal that matches less, the expert looks everywhere else first
 
 
-ROOM = Sort((-8.2, 1.1), (-1.0, 0.6), 0.85, (1, 5), 0.04, -2.6)
+ROOM = Sort((-8.0, 1.3), (-1.1, 0.55), 0.85, (1, 5), 0.04, -2.6)
 COLOURED = Sort((-17.6, 1.9), (0.7, 1.2), 1.9, (3.5, 15), 0.1, -0.6)
 LISTED = Sort((-14.7, 1.1), (-2.6, 1.0), 1.15, (2, 7), 0.05, -4.0)
 UNLISTED = Sort((-14.9, 1.3), (-2.2, 2.1), 1.2, (2.5, 9), 0.12, -3.2)
@@ -60,63 +60,67 @@ class MatchSimulator:
         self._labels = np.unique([room.label for room in truth.rooms], return_inverse=True)[1]
 
     def draw(self, phrase: str, referent: Referent, rng: Generator) -> np.ndarray:
-        """[viewpoints, 8 headings, 2 elevations]"""
+        """[viewpoints, 8 headings, 2 elevations]
+
+        What fits and what merely resembles it are drawn alike, but for their heights. An agent would learn any other
+        difference between them, and SigLIP 2's matches have none.
+        """
         sort = sort_of(phrase, referent)
         background, peak = rng.normal(*sort.background), rng.normal(*sort.peak)
         if referent.kind == "rare room":
             background, peak = background - rng.uniform(0, 5), peak + rng.normal(0.5, 1.8)
         if referent.kind == "hint" or rng.random() < sort.faint_share:
             peak -= rng.uniform(1, 4) * sort.noise
-        contrast = max(peak - background, 1.5)
+        contrast = max(peak - background, 2.5)
         signal = np.zeros(self._things.shape[:3])
-        for shape, height in self._fits(referent, contrast, rng.uniform(*sort.rival_loss), rng):
-            signal = np.maximum(signal, shape * height)
-        signal *= rng.normal(0.93, 0.11, signal.shape).clip(0, 1.06)
-        if sort is not ROOM and referent.kind != "surface":  # where a thing belongs looks like it, even without it
-            things = referent.things or referent.rivals or [rng.choice(self._home.things)]
-            rooms = sorted(set(map(self._home.room_holding, things)))
-            context = self._walls[..., rooms].sum(-1) * rng.normal(1.4, 1.2)
-            signal = signal + context * (1 - signal / (contrast + 3))
-        mistakes = self._mistakes(sort, rng)
-        logits = background + signal + mistakes * (1 - 0.8 * (signal / contrast).clip(0, 1))
+        for shown, loss in self._fits(referent, sort, contrast, rng):
+            signal = np.maximum(signal, shown * (contrast - loss + rng.normal(0, 0.5 * sort.noise)))
+        signal *= rng.normal(0.94, rng.uniform(0.03, 0.13), signal.shape).clip(0, 1.06)
+        mistakes = self._mistakes(referent, sort, rng) * min(contrast / (sort.peak[0] - sort.background[0]), 1.2)
+        logits = background + signal + mistakes * (1 - rng.uniform(0.5, 0.9) * (signal / contrast).clip(0, 1))
         return np.minimum(logits, peak + 1 + 0.25 * (logits - peak - 1)).astype(np.float32)  # a match saturates
 
-    def _fits(
-        self, referent: Referent, contrast: float, rival_loss: float, rng: Generator
-    ) -> list[tuple[np.ndarray, float]]:
-        """For each thing or room that fits or nearly fits: where it shows, from 0 to 1, and how strongly."""
-        fits = []
-        rival_things, rival_rooms = ((), referent.rivals) if referent.kind == "surface" else (referent.rivals, ())
-        for thing in (*referent.things, *rival_things):
-            shown, small = self._things[..., thing], self._home.largest_shares[thing] < SMALL_SHARE
-            loss = 2.0 * small + (rival_loss if thing in rival_things else 0)
-            fits.append((shown / max(shown.max(), 0.25), contrast - loss + rng.normal(0, 0.7)))
-        for room in (*referent.rooms, *rival_rooms):
-            shown = self._rooms[..., room]
-            if referent.kind == "surface":  # a colour is often on one wall alone
-                shown = np.sqrt(self._walls[..., room]) * np.roll(np.linspace(0.2, 1, 8), rng.integers(8))[:, None]
-            elif furniture := self._furniture[room]:  # it is known by a few large things, even through a door
-                telling = self._things[..., rng.choice(furniture, rng.integers(1, 3))].max(-1)
-                share = rng.uniform(0.3, 0.8)
-                shown = (1 - share) * shown + share * np.minimum(telling / max(0.8 * telling.max(), 0.25), 1)
-            loss = rng.uniform(3, 18) if room in rival_rooms else 0
-            fits.append((shown / max(shown.max(), 0.5), contrast - loss + rng.normal(0, 0.6)))
-        return fits
+    def _fits(self, referent: Referent, sort: Sort, contrast: float, rng: Generator) -> list[tuple[np.ndarray, float]]:
+        """For each thing or room that fits or resembles it: where it shows, from 0 to 1, and how much less it scores."""
+        home, rival_loss = self._home, rng.uniform(*sort.rival_loss)
+        things, rooms = dict.fromkeys(referent.things, 0.0), dict.fromkeys(referent.rooms, 0.0)
+        if referent.kind == "surface":
+            rooms = {room: rng.uniform(3, 18) for room in referent.rivals} | rooms
+        elif sort is ROOM:
+            losses = contrast * rng.uniform(0.2, 3, self._labels.max() + 1)
+            rooms = {room: losses[self._labels[room]] for room in home.in_room} | rooms
+        else:
+            lookalikes = rng.choice(home.things, rng.integers(3)).tolist()
+            things = {each: contrast * rng.uniform(0.25, 0.8) for each in lookalikes} | things
+            things |= dict.fromkeys(referent.rivals, rival_loss)
+        sharpness = rng.uniform(0.7, 1.4)
+        fits = [(self._room_shown(room, referent, rng), loss) for room, loss in rooms.items() if loss < contrast]
+        for thing, loss in things.items():
+            shown, small = self._things[..., thing], home.largest_shares[thing] < SMALL_SHARE
+            fits.append((shown / max(shown.max(), 0.25), loss + 2.0 * small))
+        return [(shown**sharpness, loss) for shown, loss in fits]
 
-    def _mistakes(self, sort: Sort, rng: Generator) -> np.ndarray:
-        """Other things and rooms look somewhat like it, a few of them very much, from wherever they are seen."""
-        is_room = sort is ROOM
-        words, labels = self._words.max() + 1, self._labels.max() + 1
-        likeness = rng.normal(0, 0.8 if is_room else 1.2, words)
-        likeness += (rng.random(words) < 0.025) * rng.uniform(1, 3.5 if is_room else 7.5, words)
+    def _room_shown(self, room: int, referent: Referent, rng: Generator) -> np.ndarray:
+        shown = self._rooms[..., room]
+        if referent.kind == "surface":  # a colour is often on one wall alone
+            shown = np.sqrt(self._walls[..., room]) * np.roll(np.linspace(0.2, 1, 8), rng.integers(8))[:, None]
+        elif furniture := self._furniture[room]:  # it may be known by a few large things, even through a door
+            telling = self._things[..., rng.choice(furniture, rng.integers(1, 4))].max(-1)
+            share = rng.uniform(0, 0.8)
+            shown = (1 - share) * shown + share * np.minimum(telling / max(0.8 * telling.max(), 0.25), 1)
+        return shown / max(shown.max(), 0.5)
+
+    def _mistakes(self, referent: Referent, sort: Sort, rng: Generator) -> np.ndarray:
+        """Every thing and room looks a little more or less like it, from wherever it is seen."""
+        likeness = rng.normal(0, 0.8 if sort is ROOM else 1.2, self._words.max() + 1)
         things = self._things @ (likeness[self._words] * rng.normal(1, 0.25, len(self._words))).astype(np.float32)
-        alike = (rng.random(labels) < (0.25 if is_room else 0.12)) * rng.uniform(0.5, 5 if is_room else 3, labels)
-        room_likeness = rng.normal(0, 0.6, labels) + alike
-        room_likeness = room_likeness[self._labels] + (sort is COLOURED) * rng.normal(0, 1.0, len(self._labels))
-        rooms = self._rooms @ room_likeness.astype(np.float32)
+        room_likeness = rng.normal(0, 0.7, self._labels.max() + 1)[self._labels]
+        room_likeness += (sort is COLOURED) * rng.normal(0, 1.0, len(self._labels))
+        if sort is not ROOM:  # where a thing belongs looks like it, even without it
+            owners = referent.things or referent.rivals[: referent.kind != "surface"] or [rng.choice(self._home.things)]
+            room_likeness[list(map(self._home.room_holding, owners))] += rng.normal(1.2, 1.0)
         count = len(things)
-        noise = (
-            rng.normal(0, 0.65, (count, 8, 2)) + rng.normal(0, 0.6, (count, 8, 1)) + rng.normal(0, 0.35, (count, 1, 1))
-        )
+        shapes = (count, 8, 2), (count, 8, 1), (count, 1, 1), (2,)
+        noise = sum(rng.normal(0, rng.uniform(0.2, 0.8), shape) for shape in shapes)
         crowding = np.sqrt(np.maximum(self._things.sum(-1) / 1.5, 1))
-        return (things / crowding + rooms + noise) * rng.uniform(0.65, 1.1) * sort.noise
+        return (things / crowding + self._rooms @ room_likeness + noise) * rng.uniform(0.65, 1.1) * sort.noise

@@ -6,7 +6,7 @@ branch_replays: 4
 mix: {r2r: 0, searches: 1, route_share: 0}
 houses: 200
 seed: 2
-iterations: 15000
+iterations: 20000
 batch_episodes: 16
 accumulate: 1
 house_steps: 30
