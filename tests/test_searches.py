@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -15,7 +16,7 @@ from evolvenav_training.data.searches import SearchHouse
 from evolvenav_training.evaluation.runner import begin
 from evolvenav_training.lessons import sample_lessons
 from evolvenav_training.recipe import ReasoningConfig, load_recipe
-from evolvenav_training.rollouts import teacher_forcing
+from evolvenav_training.rollouts import dagger, teacher_forcing
 from evolvenav_training.trainer import Trainer
 from evolvenav_world.houses import generate_house
 from evolvenav_world.instructions.free import KINDS
@@ -98,6 +99,19 @@ def test_the_expert_walks_to_a_plain_goal_and_its_labels_can_be_written(searcher
             landmarks, direction = read_sentence(prompt.spell_out(label))
             assert searcher.can_write(searcher.tokenizer.encode(label)), label
             assert (direction, len(set(landmarks)), gives_up(label)) == (chosen.direction, len(landmarks), False)
+
+
+def test_a_blind_walk_is_the_same_wherever_the_goal_is(searcher, examples):
+    found = [replace(example, max_steps=4) for example in of_kind(examples, "listed")[:4]]
+    moved = [replace(example, aim=(example.episode.start,)) for example in found]
+
+    def paths(some, blind):
+        return [
+            each.prompt.map.path for each in dagger(searcher.eval(), some, list(map(Random, range(4))), blind=blind)
+        ]
+
+    assert paths(found, blind=True) == paths(moved, blind=True)
+    assert paths(found, blind=False) != paths(moved, blind=False)
 
 
 def test_the_search_recipe_trains_a_checkpoint_that_did_not_search(tiny_backbone, tmp_path):

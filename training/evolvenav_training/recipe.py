@@ -73,6 +73,7 @@ class Optimizer(Settings):
 class Dagger(Settings):
     share: Share = 0.5  # of episodes
     after_share: Share = 0.0  # of the run, which is imitation alone
+    blind: bool = False  # the expert only labels: it neither steers a sampled walk nor ends it
 
 
 class ReasoningConfig(Settings):

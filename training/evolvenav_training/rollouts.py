@@ -17,6 +17,7 @@ from evolvenav_world.env.walk import Walk
 
 GROUP_CHARACTERS = 70_000  # of instructions that are walked together, each counted as the longest: it bounds the cache
 EXPERT_SHARE = 0.3  # of the moves in a sampled search, which keeps it short
+BLIND_STOP_FACTOR = 0.5  # so that a blind walk also sees what follows a stop that was nearly made
 Runner = Callable[[Navigator, Sequence[Prompt], Sequence[Walk], Chooser], None]  # takes walks to their ends
 
 
@@ -65,11 +66,16 @@ def run_session(agent: Navigator, prompts: Sequence[Prompt], walks: Sequence[Wal
 
 
 def dagger(
-    agent: Navigator, examples: Sequence[Example], rngs: Sequence[Random], run: Runner = run_session
+    agent: Navigator,
+    examples: Sequence[Example],
+    rngs: Sequence[Random],
+    run: Runner = run_session,
+    blind: bool = False,
 ) -> list[Rollout]:
     """The agent samples its own moves, and the expert labels them. A run stops only where the expert does.
 
     In a search it may walk on past the goal once, so that it learns to return. The paper's network may also stop early.
+    A `blind` walk depends on the agent alone, so that where it has been says nothing of what only the expert knows.
     """
     walks = [_begin(agent, example) for example in examples]
     rollouts = [
@@ -86,6 +92,8 @@ def dagger(
         weights = [p + 1e-9 if p >= 0 else 1.0 for p in probabilities]  # a NaN is left for the loss to report
         if _as_in_paper(agent, example):
             return paper_sample(target, run_map.candidates, weights, rng)
+        if blind:
+            return rng.choices(run_map.candidates, [BLIND_STOP_FACTOR * weights[0], *weights[1:]])[0]
         if probabilities[0] == max(probabilities):
             rollout.tempted.add(step)
         if target.is_stop and not (may_pass and moves and rng.random() > probabilities[0]):

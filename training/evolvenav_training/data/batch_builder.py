@@ -50,9 +50,9 @@ def draw_batch(recipe: Recipe, mixture: DatasetMixture, iteration: int, number: 
     ]
 
 
-def roll_out(actor: Navigator, draws: Sequence[Draw], run: Runner = run_session) -> list[Rollout]:
+def roll_out(actor: Navigator, draws: Sequence[Draw], blind: bool, run: Runner = run_session) -> list[Rollout]:
     exploring = [draw for draw in draws if draw.explore]
-    sampled = iter(dagger(actor, [draw.example for draw in exploring], [draw.rng for draw in exploring], run))
+    sampled = iter(dagger(actor, [draw.example for draw in exploring], [draw.rng for draw in exploring], run, blind))
     return [next(sampled) if draw.explore else teacher_forcing(actor, draw.example, draw.rng) for draw in draws]
 
 
@@ -68,7 +68,7 @@ class BatchBuilder:
         draws = [draw for slot in slots for draw in draw_batch(self._recipe, self._mixture, *slot)]
         with autocast(self._recipe, self.actor.eval()):
             self._speak([draw for draw in draws if draw.example.source == "spoken"])
-            walked = list(zip(draws, roll_out(self.actor, draws), strict=True))
+            walked = list(zip(draws, roll_out(self.actor, draws, self._recipe.dagger.blind), strict=True))
             recipe = self._recipe.reasoning
             steps = [s for draw, each in walked for s in draw_steps(self.actor, self.labeller, each, recipe, draw.rng)]
             text_targets = reasoning_targets(self.actor, steps)

@@ -44,7 +44,9 @@ class BranchBatchBuilder:
         assert recipe.branch_replays
         if iteration % recipe.branch_replays and self._kept:
             return Random(f"replay {recipe.seed} {number}").choice(self._kept)
-        rollouts = roll_out(agent, draw_batch(recipe, self._mixture, iteration, number), _run_branch)
+        rollouts = roll_out(
+            agent, draw_batch(recipe, self._mixture, iteration, number), recipe.dagger.blind, _run_branch
+        )
         evidence, places = _gather(agent, [rollout.prompt.decision(step) for rollout, step in steps_of(rollouts)])
         labels = decision_labels(agent, rollouts, places, recipe.heaviest_steps)
         self._kept.append(BranchBatch(evidence, labels, {"candidates": len(evidence.places)}))

@@ -81,7 +81,7 @@ class MatchSimulator:
         return np.minimum(logits, peak + 1 + 0.25 * (logits - peak - 1)).astype(np.float32)  # a match saturates
 
     def _fits(self, referent: Referent, sort: Sort, contrast: float, rng: Generator) -> list[tuple[np.ndarray, float]]:
-        """For each thing or room that fits or resembles it: where it shows, from 0 to 1, and how much less it scores."""
+        """For each thing or room that fits or resembles it: where it shows, from 0 to 1, and its loss in logits."""
         home, rival_loss = self._home, rng.uniform(*sort.rival_loss)
         things, rooms = dict.fromkeys(referent.things, 0.0), dict.fromkeys(referent.rooms, 0.0)
         if referent.kind == "surface":

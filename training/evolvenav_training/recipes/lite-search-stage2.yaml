@@ -18,6 +18,7 @@ iterations: 300
 lora: {rank: 64, alpha: 128, dropout: 0}
 optimizer:
   {learning_rate: 3.0e-4, new_layer_factor: 0.7, search_factor: 1.5, warmup_iterations: 10, decay_share: 0.7, clip_norm: 1}
+dagger: {share: 0.3, blind: true}
 reasoning: {weight: 2, step_share: 0.06, self_enriched_share: 0.2, doubt_share: 0.4}
 reflection: {weight: 1.5, step_share: 0.15}
 storage: int8
