@@ -120,7 +120,8 @@ def test_the_viewpoints_ids_and_names_change_nothing(searcher, alder, short_text
 def test_adding_search_to_a_checkpoint_leaves_its_logits_as_they_were(released, released_folder, alder):
     settings = [f"init={released_folder}", "changes={search: {}}", "mix={r2r: 0, searches: 1}", "lora=null"]
     agent = first_agent(load_recipe("lite-stage2", settings), {}).eval()
-    walks = [begin(each, (alder, FIRST), 4) for each in (released, agent)]
+    plain = replace(FIRST, instruction="find the bedroom with the yellow bed")  # restating leaves it as it is
+    walks = [begin(each, (alder, plain), 4) for each in (released, agent)]
     sessions = [Session(each, [walk.map]) for each, walk in zip((released, agent), walks, strict=True)]
     runs = [run_steps(s, [w], lambda m, *_: m.candidates[1]) for s, w in zip(sessions, walks, strict=True)]
     compared = 0

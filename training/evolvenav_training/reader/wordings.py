@@ -54,6 +54,8 @@ WORDINGS = patterns({
         (on|straight) to the {}; (time for|ready for|next is|last but not least,) the {}; (i pick|i choose) the {}
         where did (i|we|you|she) (leave|put|park|drop) (my|the|our) {}?
         (go|walk|take me|head) to the [(stairs|staircase)]
+        (the |to the |)[(front|back|garden|main|patio|garage|glass|COLOUR) door]( please|); [(front|back) (door|room)]
+        [(厨房|卧室|浴室|кухня|спальня|κουζίνα|キッチン|침실|مطبخ|küche|cuisine|cocina|baño|chambre|schlafzimmer)]
         (water|empty|wipe|dust|straighten|switch on|unplug|move|count|refill|fetch|bring me) the {}
         the {}, (if you would|if possible|wherever that is|whichever is easiest|my good robot)
         (can|could) (we|i) (see|go to|visit|have a look at|get a look at) the {}( now| next| again|)?
@@ -104,6 +106,7 @@ WORDINGS = patterns({
         (i like it|i'm happy|it's nice|we're fine) here(|, let's stay|, no need to move); (let's|we'll) (stay|stop) here
         (don't|do not) (take another step|budge|leave|walk anywhere|go any further); (rest|stand|park) (here|there)
         (give me|wait) a (minute|second|moment)( here| to look around|); (remain|keep) (in place|where you are)
+        (don't|do not) go (to|into|near) the (ROOM|THING)
         (nowhere|no moving|zero steps)(| please); i (just |)want to look around from here
         (stay|remain) on this spot""",
     "front": """(one|1|just one) more( step| move|); (another|one further) step( forward|)
@@ -157,6 +160,7 @@ WORDINGS = patterns({
         (leave|exit) the (ROOM|room)(,| and) (cross|follow|go down) the hall (into|to) the room (opposite|ahead)
         (go|walk) (past|around|round) the THING(,| and) (out the door|through the opening) and (turn left|stop|go right)
         (up|down) the stairs(,| and| then) (turn |)(left|right|straight)( into the ROOM|, first door|)
+        (go to|find|visit|first) the (ROOM|THING)(,| and|) (then|and after that) (go to |find |)the (ROOM|THING)
         (turn|go) (left|right|around) and (stop|wait) (by|at|in|next to) the (THING|ROOM)
         (go|walk) (through|across) the ROOM (and |)(into|to|out to) the (ROOM|next room|room beyond)""",
     "nonsense": """(what is|what's|tell me|do you know) the (capital|population|currency|flag|history) of COUNTRY(?|)

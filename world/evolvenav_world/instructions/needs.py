@@ -20,7 +20,7 @@ NEEDS = patterns({
         i'm (so |really |a bit |)(hungry|thirsty|starving)
         i (need|want|could use) (a|some) (coffee|tea|snack|food|drink)
         (can i|where can i|i want to) get (a glass of water|something to (eat|drink)|a bite); feed me
-        (hungry|thirsty|starving|food|snack time|coffee time)(|!)
+        (hungry|starving)(|!); (so |)thirsty; (food|snack time|coffee time)(|!)
         (i have|there are) (some |)(dirty |)(dishes|plates|pans) to (wash|do|put away)
         let's (cook|make) (dinner|eggs)""",
     "bathroom": """i (really |)need (a wee|to go|to relieve myself|to spend a penny); my bladder is about to burst
