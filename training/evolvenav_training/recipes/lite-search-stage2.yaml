@@ -3,14 +3,14 @@ extends: lite-search-stage1
 out: runs/lite-search-stage2
 init: runs/lite-search-branch/checkpoint
 # These were chosen after training, with benchmarks/calibrate.py.
-stop_bias: 0
+stop_bias: -0.5
 changes:
   search:
     fusion: true
     pixel_stop_bias: -1.25
-    claim_confidence: 0.6
-    from_pixels: {scale: 0.79, shift: 0.25}
-    from_captions: {scale: 0.6, shift: -0.9}
+    claim_confidence: 0.55
+    from_pixels: {scale: 1.11, shift: -0.05}
+    from_captions: {scale: 0.53, shift: -0.78}
 mix: {r2r: 0.27, reverie: 0.3, dialogs: 0.025, cvdn: 0.005, searches: 0.4, route_share: 0.45}
 houses: 150
 seed: 3
