@@ -8,6 +8,7 @@ import torch
 from evolvenav_benchmarks import subjects
 from evolvenav_model.prompting.pointers import unavailable
 from evolvenav_model.prompting.segments import NO_TOKEN
+from evolvenav_world.instructions.gist import is_plain
 
 plain_twin = cache(subjects.plain)
 
@@ -53,10 +54,11 @@ def plain_states(agent, leaf):
 
 
 def plain_logits(agent, run_map, step, arrival=False):
-    decision = agent.prompt(run_map).decision(step)
+    prompt = agent.prompt(run_map)
+    decision = prompt.decision(step)
     states, places = plain_states(agent, decision), agent.tensor(agent.head.places({decision: 0}, [decision]))
     logits = (agent.arrival if arrival else agent.head)(states, places)[0]
-    if not agent.fusion or run_map.start.embeddings is None:
+    if not agent.fusion or run_map.start.embeddings is None or not is_plain(prompt.search.text):
         return logits
     alone = (agent.evidence.gather({0: scene}, {}) for scene in decision.scenes.values())
     branch = torch.cat([agent.branch_logits(each, np.zeros((1, 1), int))[arrival][0] for each in alone])

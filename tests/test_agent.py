@@ -119,7 +119,8 @@ def test_joined_sessions_decide_and_say_what_each_would_alone(agent, tasks, monk
 
 
 def test_the_packed_sequence_equals_the_plain_computation(agent, tasks):
-    rng = random.Random(0)
+    (building, first), rng = tasks[0], random.Random(0)
+    tasks = [(building, replace(first, instruction="Find the kitchen.")), *tasks[1:]]  # a route would skip the branch
     recipe = ReasoningConfig(step_share=0.3, doubt_share=1)
     rollouts, labeller = [teacher_forcing(agent, Example.of(*task, 15)) for task in tasks[:2]], Labeller(agent, recipe)
     rollouts += dagger(agent, [Example.of(*task, 4) for task in tasks[3:5]], [rng, rng])
