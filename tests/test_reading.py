@@ -33,6 +33,8 @@ def last_restated(building, first, *follow_ups):
         (["My nephew would love to see the guitar, if there is one."], "find the guitar"),
         (["Which bedroom has the blue bedspread?"], "find the bedroom has the blue bedspread"),
         (["Go to the stairs"], "find the stairs"),
+        (["Go to dock two."], "find the dock two"),
+        (["Find bedroom number 3, please"], "find the bedroom number 3"),
         (["I haven't eaten all day."], "find the kitchen"),
         (["So sleepy"], "find the bedroom"),
         (["My socks need washing"], "find the laundry room"),

@@ -27,7 +27,9 @@ VISIBLE_NAMES = {"door": "front door", "entryway": "entrance hall"}  # of what m
 MAX_CHARACTERS = 200  # a longer instruction is a route or a dialog
 # Other intents discard whatever was named, so they must be likely.
 LEAST_PROBABILITY = dict.fromkeys(INTENTS, 0.5) | {"find": 0.0, "route": 0.0, "nonsense": 0.85}
-_WORD = re.compile(r"[\w'’-]+")
+# A number that ends a name stays with it, as in "dock 7".
+_NUMBER = r"(?:number |no\. ?|#)?(?:\d+[a-z]?|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_WORD = re.compile(rf"[\w'’-]+(?: {_NUMBER}(?=$|[.,!?]| and| please))?")
 
 
 class Encoded(NamedTuple):
