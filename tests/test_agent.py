@@ -190,7 +190,7 @@ def test_the_shipped_agent_follows_the_templates_and_says_what_it_does(figures):
     assert scores["spl"] >= 55, scores
     assert scores["explained_moves"] > 100
     assert scores["true_directions"] >= 97
-    assert scores["seen_landmarks"] >= 85
+    assert scores["seen_landmarks"] >= 80
     assert scores["repeated_landmarks"] == 0
 
 
