@@ -63,7 +63,7 @@ def main(instruction: str = "Which bedroom has the blue bedspread?", building: s
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.goto(str(client.base_url.copy_merge_params({"building": building})))
         frames = record(page, instruction)
-    FILE.write_bytes(encode(frames))
+    FILE.write_bytes(encode(sorted(frames)))  # Chromium may send them out of order
 
 
 if __name__ == "__main__":

@@ -98,8 +98,8 @@ def embed_word_list(phrases: tuple[str, ...]) -> np.ndarray:
 
 def logits(embeddings: np.ndarray, phrases: np.ndarray) -> np.ndarray:
     """From unit vectors [..., width] and [phrases, width] to [..., phrases]."""
-    flat = embeddings.reshape(-1, embeddings.shape[-1])
-    return (flat @ phrases.T).reshape(*embeddings.shape[:-1], -1) * LOGIT_SCALE + LOGIT_BIAS
+    # NumPy would wake threads of its own, which then spin on the cores that the LLM needs.
+    return (torch.from_numpy(embeddings) @ torch.from_numpy(phrases).T).numpy() * LOGIT_SCALE + LOGIT_BIAS
 
 
 def of_things(region_logits: np.ndarray) -> np.ndarray:
