@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.special import logsumexp
 
-from evolvenav_model.perception.siglip import LOGIT_SCALE, embed_phrases, embed_word_list, logits
+from evolvenav_model.perception.siglip import embed_phrases, embed_word_list, logits
 from evolvenav_model.perception.tagger import TAGS
 from evolvenav_model.prompting.phrases import COLOUR, is_room
 from evolvenav_world.views.embeddings import unit_vectors
@@ -82,5 +82,5 @@ def _colour_margins(vectors: np.ndarray, phrase: str) -> np.ndarray | float:
     named = {colour for shade in COLOUR.findall(phrase.rpartition(" ")[0]) for colour in SHADES[shade]}
     if not named:
         return 0.0
-    colours, own = vectors @ _colour_directions().T * LOGIT_SCALE, np.isin(COLOURS, list(named))
+    colours, own = logits(vectors, _colour_directions()), np.isin(COLOURS, list(named))
     return np.minimum(colours[..., own].max(-1) - colours[..., ~own].max(-1, initial=-np.inf), MOST_COLOUR_BONUS)
